@@ -1,0 +1,13 @@
+//! Commands that ask the team's files a question.
+
+use super::{Context, Exit};
+use crate::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub(super) fn run(self, _cx: &Context) -> Result<Exit> {
+        match self {}
+    }
+}

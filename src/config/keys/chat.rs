@@ -1,0 +1,3 @@
+//! Settings for chat and the dashboard.
+
+super::settings! {}

@@ -1,0 +1,3 @@
+//! Settings for the Scribe and nap.
+
+super::settings! {}

@@ -1,0 +1,3 @@
+//! Settings for routing and briefs.
+
+super::settings! {}

@@ -1,0 +1,3 @@
+//! Settings for reviews and packs.
+
+super::settings! {}

@@ -1,0 +1,3 @@
+//! Settings for agents and models.
+
+super::settings! {}

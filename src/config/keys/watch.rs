@@ -1,0 +1,3 @@
+//! Settings for Ralph.
+
+super::settings! {}

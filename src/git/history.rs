@@ -1,0 +1,1 @@
+//! Files as they were in earlier commits.

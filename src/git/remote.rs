@@ -1,0 +1,1 @@
+//! Fetching from and pushing to a remote.

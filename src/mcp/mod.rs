@@ -1,0 +1,1 @@
+//! The team as a Model Context Protocol server.

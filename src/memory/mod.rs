@@ -1,0 +1,3 @@
+//! What the team knows: entries, the Scribe, nap, search and briefs.
+
+pub mod recall;

@@ -1,0 +1,1 @@
+//! Reads pipelines, ours and the peers', into plans.

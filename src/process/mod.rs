@@ -1,0 +1,20 @@
+//! Child processes that end, with all that they started, when we are cancelled or killed.
+
+mod cancel;
+mod job;
+mod sandbox;
+#[cfg_attr(unix, path = "tree_unix.rs")]
+#[cfg_attr(windows, path = "tree_windows.rs")]
+mod tree;
+
+use std::process::Command;
+
+pub use cancel::Cancel;
+pub use job::{Captured, Exit, Job, Stream};
+
+use crate::Env;
+
+/// A command line for the system's shell.
+pub fn shell(env: &Env, line: &str) -> Command {
+    tree::shell(env, line)
+}

@@ -1,0 +1,1 @@
+//! Confines a command to the folders that it needs.

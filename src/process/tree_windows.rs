@@ -1,0 +1,33 @@
+//! A child and its descendants as one job object, which Windows ends when our handle closes.
+
+use std::io;
+use std::os::windows::process::CommandExt;
+use std::process::{Command, ExitStatus};
+
+use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
+
+use crate::Env;
+
+pub fn shell(env: &Env, line: &str) -> Command {
+    let mut command = env.command("cmd");
+    // `cmd` does not follow the quoting rules that `arg` applies.
+    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
+    command
+}
+
+pub struct Tree(Box<dyn ChildWrapper>);
+
+impl Tree {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)
+    }
+
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.0.try_wait()
+    }
+
+    /// An error means that the job has gone already.
+    pub fn end(&mut self) {
+        self.0.kill().ok();
+    }
+}

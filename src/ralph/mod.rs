@@ -1,0 +1,1 @@
+//! Ralph, who watches a backlog of GitHub issues.

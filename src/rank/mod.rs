@@ -1,0 +1,1 @@
+//! Scores text against a query.

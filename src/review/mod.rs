@@ -1,0 +1,1 @@
+//! Reviews, their records, and whether their findings were addressed.

@@ -1,0 +1,1 @@
+//! Who should do a task, decided with no model.

@@ -1,0 +1,3 @@
+//! The roster, charters, skills, presets and packs.
+
+pub mod packs;

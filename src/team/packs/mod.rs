@@ -1,0 +1,1 @@
+//! Agent packs that are installed for the project or the user.

@@ -1,0 +1,1 @@
+//! Runtimes, providers and the doctor.

@@ -1,0 +1,1 @@
+//! MCP, the dashboard and chat.

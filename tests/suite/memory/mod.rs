@@ -1,0 +1,1 @@
+//! Recording, compacting and reviewing memory.

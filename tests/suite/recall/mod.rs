@@ -1,0 +1,1 @@
+//! Routing, briefs and search.

@@ -1,0 +1,1 @@
+//! Setting up a team, and its pipelines and presets.
