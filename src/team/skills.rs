@@ -1,0 +1,183 @@
+//! Skills: short guides that a brief lists by description.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::markdown;
+use crate::store::Store;
+use crate::{Error, Result, files, text};
+
+/// Other tools' skill folders. After the team's own, an earlier one hides a later one's skill.
+const PROJECT_FOLDERS: [&str; 4] =
+    [".github/skills", ".copilot/skills", ".claude/skills", ".agents/skills"];
+const MAX_NAME_BYTES: usize = 64;
+const MAX_DESCRIPTION_CHARS: usize = 1024;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Skill {
+    pub name: String,
+    /// One line.
+    pub description: String,
+    /// Relative to the project, as in `.squad/skills/retries/SKILL.md`.
+    pub path: String,
+    /// The text after the front matter.
+    pub body: String,
+}
+
+/// Every skill, by name.
+pub fn list(store: &Store) -> Result<Vec<Skill>> {
+    let mut skills = BTreeMap::new();
+    let ours = (store.label("skills"), store.path("skills"));
+    let others = PROJECT_FOLDERS.map(|folder| (folder.to_owned(), store.project_path(folder)));
+    for (label, folder) in std::iter::once(ours).chain(others) {
+        // A link to the user's own skills is common, and is not the project's to read.
+        let Ok(folder) = folder else { continue };
+        for (name, file) in files_in(&folder) {
+            if let std::collections::btree_map::Entry::Vacant(slot) =
+                skills.entry(name.to_lowercase())
+            {
+                slot.insert(parse(
+                    name,
+                    format!("{label}/{file}"),
+                    &files::read(&folder.join(file))?,
+                ));
+            }
+        }
+    }
+    Ok(skills.into_values().collect())
+}
+
+pub fn find(store: &Store, name: &str) -> Result<Skill> {
+    let skills = list(store)?;
+    let found = skills.iter().find(|skill| super::name_key(&skill.name) == super::name_key(name));
+    found.cloned().ok_or_else(|| {
+        Error::new(format!("there is no skill `{name}`"))
+            .suggest(name, skills.iter().map(|skill| skill.name.as_str()))
+            .hint("`squad skill list` shows them all")
+    })
+}
+
+/// Where a new skill comes from.
+#[derive(Debug, Clone, Copy)]
+pub enum Origin {
+    Written,
+    Learning,
+}
+
+/// Adds a skill to the team's folder.
+pub fn create(
+    store: &Store,
+    title: &str,
+    description: &str,
+    body: &str,
+    origin: Origin,
+) -> Result<Skill> {
+    let name = text::slug(title, MAX_NAME_BYTES);
+    let description = one_line(description);
+    if name.is_empty() || description.is_empty() {
+        return Err(Error::new("a skill needs a name and a description")
+            .hint("say with --description when a member should use it"));
+    }
+    if let Ok(existing) = find(store, &name) {
+        return Err(Error::new(format!("the skill `{name}` exists already"))
+            .hint(format!("edit {}", existing.path)));
+    }
+    let (confidence, source) = match origin {
+        Origin::Written => ("medium", "manual"),
+        Origin::Learning => ("low", "earned"),
+    };
+    // A JSON string is a YAML string, whatever it holds.
+    let quoted = serde_json::Value::from(description);
+    let text = format!(
+        "---\nname: {name}\ndescription: {quoted}\nconfidence: {confidence}\nsource: {source}\n---\n\n# {}\n\n{}",
+        one_line(title),
+        body.trim()
+    );
+    store.add(&format!("skills/{name}/SKILL.md"), &format!("{}\n", text.trim_end()))?;
+    find(store, &name)
+}
+
+/// The names and relative paths of `NAME/SKILL.md` and `NAME.md`. Links are not followed.
+fn files_in(folder: &Path) -> Vec<(String, String)> {
+    let entries =
+        walkdir::WalkDir::new(folder).max_depth(2).sort_by_file_name().into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files
+        .filter_map(|entry| {
+            let path = files::slashed(entry.path().strip_prefix(folder).ok()?);
+            let name = match path.split_once('/') {
+                Some((name, file)) => file.eq_ignore_ascii_case("skill.md").then_some(name)?,
+                None => {
+                    path.strip_suffix(".md").filter(|name| !name.eq_ignore_ascii_case("readme"))?
+                }
+            };
+            (!name.starts_with('.')).then(|| (name.to_owned(), path.clone()))
+        })
+        .collect()
+}
+
+fn parse(name: String, path: String, file: &str) -> Skill {
+    #[derive(Deserialize)]
+    struct FrontMatter {
+        description: String,
+    }
+    let file = text::unix_lines(file);
+    let (front, body) = text::front_matter(&file);
+    // Models often write front matter that is not YAML, with a bare colon in the description.
+    let described = front.and_then(|front| {
+        let parsed = text::yaml::<FrontMatter>(front, &path).ok();
+        parsed.map(|front| front.description).or_else(|| markdown::field(front, "description"))
+    });
+    let description =
+        described.or_else(|| markdown::first_paragraph(&body[..body.floor_char_boundary(4096)]));
+    Skill {
+        name,
+        description: one_line(&description.unwrap_or_default()),
+        path,
+        body: body.trim().to_owned(),
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text::headline(&text.split_whitespace().collect::<Vec<_>>().join(" "), MAX_DESCRIPTION_CHARS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_teams_skill_hides_another_tools_and_every_layout_is_read() {
+        let (_folder, store) = Store::sample(&[
+            (
+                "skills/Retries/SKILL.md",
+                "---\r\ndescription: >\r\n  Back off\r\n  with jitter\r\n---\r\nBody",
+            ),
+            ("skills/flat.md", "# Flat\n\nOpens with this.\n"),
+            ("../.github/skills/retries/SKILL.md", "hidden"),
+            ("../.claude/skills/loose/SKILL.md", "---\ndescription: Use when: always\n---\n"),
+        ]);
+        let skills = list(&store).unwrap();
+        let found: Vec<_> =
+            skills.iter().map(|skill| (skill.path.as_str(), skill.description.as_str())).collect();
+        let expected = [
+            (".squad/skills/flat.md", "Opens with this."),
+            (".claude/skills/loose/SKILL.md", "Use when: always"),
+            (".squad/skills/Retries/SKILL.md", "Back off with jitter"),
+        ];
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn any_description_survives_its_front_matter() {
+        let (_folder, store) = Store::sample(&[]);
+        let description = r#"Use "this": always # really"#;
+        assert_eq!(
+            create(&store, "My skill", description, "", Origin::Written).unwrap().description,
+            description
+        );
+        assert!(create(&store, "my-skill", "again", "", Origin::Written).is_err());
+    }
+}
