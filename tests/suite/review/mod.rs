@@ -1,1 +1,1 @@
-//! Reviews and packs.
+mod diff;
