@@ -1,0 +1,304 @@
+//! Conditional reads, lists by the page, and writes that happen once.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use http::{Method, StatusCode};
+use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::address::escape;
+use super::cache::{Cache, Kept};
+use super::transport::{Reply, Request, Sent, Transport};
+use super::{Host, Patience, RepoName, Repository, User};
+use crate::config::keys::watch;
+use crate::git::remote::Remote;
+use crate::{Error, Result, ResultExt, Workspace, secrets};
+
+const PAGE_SIZE: usize = 100;
+
+pub struct Client {
+    host: Host,
+    repo: RepoName,
+    token: SecretString,
+    transport: Transport,
+    cache: Cache,
+}
+
+/// What a read found.
+enum Read {
+    Found {
+        body: String,
+        next: Option<String>,
+        unchanged: bool,
+    },
+    /// It is not there, or not for this token to see.
+    Absent(Error),
+}
+
+impl Client {
+    /// Finds the repository, its host and the token. It makes no request. Without `repo`, the
+    /// repository is that of the Git remote, or else of the workflow that we run in.
+    pub fn connect(ws: &Workspace, repo: Option<&str>) -> Result<Self> {
+        let (remote_host, repo) = match repo {
+            Some(repo) => (None, repo.parse()?),
+            None => Self::own_repository(ws)?,
+        };
+        let host = Host::find(&ws.env, remote_host.as_deref())?;
+        let token = host.token(&ws.env)?;
+        let transport = Transport::new(&host, token.clone(), ws.config.get(&watch::PAUSE)?.0)?;
+        let cache = Cache(ws.shared_dir()?.join("github"));
+        cache.prune();
+        Ok(Self { host, repo, token: token.0, transport, cache })
+    }
+
+    fn own_repository(ws: &Workspace) -> Result<(Option<String>, RepoName)> {
+        let name = ws.config.get(&watch::REMOTE)?;
+        let url = ws.repo.as_ref().map(|repo| Remote::new(repo, &name).url()).transpose()?;
+        match (
+            url.flatten().and_then(|url| RepoName::in_remote(&url)),
+            ws.env.get("GITHUB_REPOSITORY"),
+        ) {
+            (Some((host, repo)), _) => Ok((Some(host), repo)),
+            (None, Some(repo)) => Ok((None, repo.parse().context("GITHUB_REPOSITORY")?)),
+            (None, None) => Err(Error::new(format!("there is no remote `{name}` on GitHub"))
+                .hint("name the repository with --repo OWNER/NAME")),
+        }
+    }
+
+    #[must_use]
+    pub fn with_patience(mut self, patience: Patience) -> Self {
+        self.transport.patience = patience;
+        self
+    }
+
+    pub fn repo(&self) -> &RepoName {
+        &self.repo
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// Why every request fails, once GitHub has rejected the token.
+    pub fn bad_token(&self) -> Option<&Error> {
+        self.transport.bad_token()
+    }
+
+    /// `remote`, signing in with our token if it is reached by HTTPS on our host.
+    pub fn authorize(&self, remote: Remote) -> Remote {
+        let login =
+            BASE64_STANDARD.encode(format!("x-access-token:{}", self.token.expose_secret()));
+        secrets::remember(&login);
+        let header = format!("Authorization: Basic {login}");
+        remote.with_header(format!("https://{}/", self.host.name()), header.into())
+    }
+
+    pub fn repository(&self) -> Result<Repository> {
+        self.get("")
+    }
+
+    /// Whose token it is. An App's token, such as the one in a workflow, is nobody's.
+    pub fn viewer(&self) -> Result<Option<User>> {
+        self.read(&self.host.rest("/user"))?.optional()
+    }
+
+    /// Whether `user` is a person who may push to the repository.
+    pub fn can_write(&self, user: &User) -> Result<bool> {
+        if user.is_bot() {
+            return Ok(false);
+        }
+        let path = format!("/collaborators/{}/permission", escape(&user.login));
+        let answer: Value = self.get_optional(&path)?.unwrap_or_default();
+        Ok(matches!(answer["permission"].as_str(), Some("admin" | "write")))
+    }
+
+    fn url(&self, path: &str) -> String {
+        self.host.rest(&format!("/repos/{}{path}", self.repo))
+    }
+
+    /// Reads `path`, which is under the repository's address.
+    pub(super) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        match self.read(&self.url(path))? {
+            Read::Found { body, .. } => parse(&body),
+            Read::Absent(error) => Err(error),
+        }
+    }
+
+    pub(super) fn get_optional<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
+        self.read(&self.url(path))?.optional()
+    }
+
+    /// Reads something large that is wanted once, and so is not kept.
+    pub(super) fn download(&self, path: &str) -> Result<Option<String>> {
+        let url = self.url(path);
+        let reply = self.ask(&Request::get(&url, None))?;
+        Ok(reply.status.is_success().then_some(reply.body))
+    }
+
+    /// Every item of a list. Only one page is in memory at a time.
+    pub(super) fn list<T: DeserializeOwned>(&self, path: &str) -> Pages<'_, T> {
+        let joint = if path.contains('?') { '&' } else { '?' };
+        let first = self.url(&format!("{path}{joint}per_page={PAGE_SIZE}"));
+        let next = Some(first.clone());
+        Pages { client: self, first, next, read: 0, field: None, items: Vec::new().into_iter() }
+    }
+
+    /// Answers a GraphQL query about the repository. GraphQL has no ETags, so the caller gives a
+    /// `version` that changes whenever the answer could.
+    pub(super) fn query(&self, query: &str, number: u64, version: &str) -> Result<Value> {
+        let url = self.host.graphql();
+        let variables = json!({"owner": self.repo.owner, "name": self.repo.name, "number": number});
+        let body = json!({"query": query, "variables": variables});
+        let key = format!("{url} {body}");
+        if let Some(kept) = self.cache.get(&key).filter(|kept| kept.tag == version) {
+            return parse(&kept.body);
+        }
+        let request =
+            Request { method: Method::POST, body: Some(&body), ..Request::get(&url, None) };
+        let reply = self.ask(&request)?;
+        let answer: Value = serde_json::from_str(&reply.body).unwrap_or_default();
+        if !answer["data"].is_object() || !answer["errors"].is_null() {
+            return Err(reply.refusal(&request));
+        }
+        self.cache.put(&key, &Kept { tag: version.to_owned(), next: None, body: reply.body });
+        Ok(answer)
+    }
+
+    /// Makes a change once. When the answer leaves doubt, `landed` looks for the change, and it is
+    /// sent again only if it is not there.
+    pub(super) fn write<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+        landed: impl Fn() -> Result<Option<T>>,
+    ) -> Result<T> {
+        let url = self.url(path);
+        let request = Request { method, url: &url, body: body.as_ref(), etag: None, writes: true };
+        let mut faults = 0;
+        loop {
+            match self.transport.send(&request)? {
+                Sent::Answered(reply) if reply.status.is_success() => {
+                    return parse(if reply.body.is_empty() { "null" } else { &reply.body });
+                }
+                // "Already exists" and "not found" are what an earlier try, or another watcher, leaves.
+                Sent::Answered(reply) if matches!(reply.status.as_u16(), 404 | 422) => {
+                    return landed()?.ok_or_else(|| reply.refusal(&request));
+                }
+                Sent::Answered(reply) => return Err(reply.refusal(&request)),
+                Sent::Unsure(fault) => {
+                    faults += 1;
+                    self.transport.back_off(faults, fault)?;
+                    if let Some(done) = landed()? {
+                        return Ok(done);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Sends a request that changes nothing, and so can be repeated.
+    fn ask(&self, request: &Request<'_>) -> Result<Reply> {
+        let mut faults = 0;
+        loop {
+            faults += 1;
+            match self.transport.send(request)? {
+                Sent::Answered(reply) => return Ok(reply),
+                Sent::Unsure(fault) => self.transport.back_off(faults, fault)?,
+            }
+        }
+    }
+
+    fn read(&self, url: &str) -> Result<Read> {
+        let kept = self.cache.get(url);
+        let etag = kept.as_ref().map(|kept| kept.tag.clone());
+        let request = Request::get(url, etag.as_deref());
+        let reply = self.ask(&request)?;
+        match (reply.status, kept) {
+            (StatusCode::NOT_MODIFIED, Some(Kept { body, next, .. })) => {
+                Ok(Read::Found { body, next, unchanged: true })
+            }
+            (StatusCode::OK, _) => {
+                let tag = reply.header("etag").unwrap_or_default().to_owned();
+                let kept = Kept { tag, next: reply.next_page(), body: reply.body };
+                if !kept.tag.is_empty() {
+                    self.cache.put(url, &kept);
+                }
+                Ok(Read::Found { body: kept.body, next: kept.next, unchanged: false })
+            }
+            (StatusCode::FORBIDDEN | StatusCode::NOT_FOUND | StatusCode::GONE, _) => {
+                Ok(Read::Absent(reply.refusal(&request)))
+            }
+            _ => Err(reply.refusal(&request)),
+        }
+    }
+}
+
+impl Read {
+    fn optional<T: DeserializeOwned>(self) -> Result<Option<T>> {
+        match self {
+            Self::Found { body, .. } => parse(&body).map(Some),
+            Self::Absent(_) => Ok(None),
+        }
+    }
+}
+
+fn parse<T: DeserializeOwned>(body: &str) -> Result<T> {
+    serde_json::from_str(body).context("cannot read GitHub's answer")
+}
+
+pub(super) struct Pages<'a, T> {
+    client: &'a Client,
+    first: String,
+    next: Option<String>,
+    read: usize,
+    field: Option<&'static str>,
+    items: std::vec::IntoIter<T>,
+}
+
+impl<T: DeserializeOwned> Pages<'_, T> {
+    /// For a list that is one field of each page.
+    pub fn within(self, field: &'static str) -> Self {
+        Self { field: Some(field), ..self }
+    }
+
+    fn turn(&mut self, url: &str) -> Result<()> {
+        let (body, next, unchanged) = match self.client.read(url)? {
+            Read::Found { body, next, unchanged } => (body, next, unchanged),
+            Read::Absent(error) => return Err(error),
+        };
+        let items: Vec<T> = match self.field {
+            Some(field) => parse(&parse::<Value>(&body)?[field].to_string())?,
+            None => parse(&body)?,
+        };
+        self.read += 1;
+        let ours = format!("{}/", self.client.host.origin());
+        let numbered = || format!("{}&page={}", self.first, self.read + 1);
+        self.next = match next {
+            Some(next) if next.starts_with(&ours) => Some(next),
+            // Behind a proxy, links name the host that the proxy stands for.
+            Some(_) => Some(numbered()),
+            // A full last page stays the same when a page is added after it.
+            None => (unchanged && items.len() == PAGE_SIZE).then(numbered),
+        };
+        self.items = items.into_iter();
+        Ok(())
+    }
+}
+
+impl<T: DeserializeOwned> Iterator for Pages<'_, T> {
+    type Item = Result<T>;
+
+    fn next(&mut self) -> Option<Result<T>> {
+        loop {
+            if let Some(item) = self.items.next() {
+                return Some(Ok(item));
+            }
+            let url = self.next.take()?;
+            if let Err(error) = self.turn(&url) {
+                return Some(Err(error));
+            }
+        }
+    }
+}
