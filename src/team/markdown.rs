@@ -155,6 +155,11 @@ pub fn words(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
+/// Whether `text` holds one of the space-separated lower-case words.
+pub fn has_word(text: &str, wanted: &str) -> bool {
+    words(text).split(' ').any(|word| wanted.split(' ').any(|one| one == word))
+}
+
 /// One line of Markdown without its markup.
 pub fn plain(markdown: &str) -> String {
     if !markdown.contains(['*', '_', '`', '[', '<', '\\', '&']) {

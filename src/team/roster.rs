@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::markdown::{self, Document, Row, Table, words};
+use super::markdown::{self, Document, Row, Table, has_word, words};
 use super::{Member, MemberKind, ROSTER, RoleKind, name_key};
 use crate::store::Store;
 use crate::{Error, Result, text};
@@ -173,11 +173,6 @@ fn leading_emoji(cell: &str) -> Option<&str> {
     let first = cell.split_whitespace().next()?;
     let is_symbol = |c: char| c >= '\u{2190}' && !c.is_alphanumeric() || c == '\u{200d}';
     (first.len() <= 32 && first.chars().all(is_symbol)).then_some(first)
-}
-
-/// Whether `text` holds one of the space-separated lower-case words.
-pub(super) fn has_word(text: &str, wanted: &str) -> bool {
-    words(text).split(' ').any(|word| wanted.split(' ').any(|one| one == word))
 }
 
 /// The folders under `agents/`, found by any spelling of their names.

@@ -38,11 +38,10 @@ pub fn list(store: &Store) -> Result<Vec<Skill>> {
             if let std::collections::btree_map::Entry::Vacant(slot) =
                 skills.entry(name.to_lowercase())
             {
-                slot.insert(parse(
-                    name,
-                    format!("{label}/{file}"),
-                    &files::read(&folder.join(file))?,
-                ));
+                let text = files::read(&folder.join(&file))?;
+                if !is_a_command(&text) {
+                    slot.insert(parse(name, format!("{label}/{file}"), &text));
+                }
             }
         }
     }
@@ -116,6 +115,14 @@ fn files_in(folder: &Path) -> Vec<(String, String)> {
             (!name.starts_with('.')).then(|| (name.to_owned(), path.clone()))
         })
         .collect()
+}
+
+/// A slash command has a skill's form, but is for a person to call.
+fn is_a_command(file: &str) -> bool {
+    let flag = text::front_matter(file)
+        .0
+        .and_then(|front| markdown::field(front, "disable-model-invocation"));
+    flag.is_some_and(|flag| flag == "true")
 }
 
 fn parse(name: String, path: String, file: &str) -> Skill {
