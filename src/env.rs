@@ -95,6 +95,14 @@ impl Env {
         self.which_all(program).into_iter().next()
     }
 
+    /// The `squad` program, for agents and Git to call. The binary sets `SQUAD_EXE` to itself, so
+    /// only other programs that use this library depend on `PATH`.
+    pub fn squad_program(&self) -> Result<PathBuf> {
+        self.path("SQUAD_EXE").or_else(|| self.which("squad")).ok_or_else(|| {
+            Error::new("cannot find the `squad` program").hint("put it on PATH, or set SQUAD_EXE")
+        })
+    }
+
     pub fn home(&self) -> Option<PathBuf> {
         self.path("HOME").or_else(|| self.path("USERPROFILE"))
     }

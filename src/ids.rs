@@ -90,7 +90,13 @@ impl FromStr for RunId {
 
 impl RunId {
     pub fn new(started: Timestamp) -> Self {
-        Self(format!("{}-{}", started.strftime("%Y%m%d-%H%M%S"), clock::nonce(4)))
+        let (second, millis) = (started.strftime("%Y%m%d-%H%M%S"), started.subsec_millisecond());
+        Self(format!("{second}-{millis:03}{}", clock::nonce(3)))
+    }
+
+    /// The last part, which is enough to tell recent runs apart.
+    pub fn short(&self) -> &str {
+        self.0.rsplit('-').next().unwrap_or(&self.0)
     }
 }
 

@@ -97,7 +97,8 @@ fn run(Cli { global, command }: Cli) -> Exit {
         team_root: global.team_root,
         overrides: global.overrides,
     };
-    let context = Context::new(Env::current(), location, global.json);
+    let env = Env::current().with("SQUAD_EXE", std::env::current_exe().unwrap_or_default());
+    let context = Context::new(env, location, global.json);
     dispatch(command, &context).unwrap_or_else(|error| {
         ui::error(&error);
         Exit::Failed

@@ -118,6 +118,11 @@ impl Config {
         Ok(Self { project, ..self.clone() })
     }
 
+    /// The `--config` flags, in a form that [`Self::for_user`] reads.
+    pub fn overrides(&self) -> Vec<String> {
+        self.flags.iter().map(|(name, value)| format!("{name}={value}")).collect()
+    }
+
     pub fn user_file(env: &Env) -> Result<PathBuf> {
         Ok(env.config_dir()?.join(FILE))
     }

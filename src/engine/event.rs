@@ -25,6 +25,10 @@ pub enum EventKind {
     Created(Box<Origin>),
     /// A process has taken the run on. Steps that were cut short or failed are due again.
     Driven,
+    /// `resume` changed an option, such as a cap.
+    Reconfigured {
+        options: Box<Options>,
+    },
     /// A follow-up.
     StepsAdded {
         steps: Vec<Step>,
@@ -100,10 +104,14 @@ pub struct Origin {
     pub branch: Option<String>,
     /// The root of the checkout that the run was started from.
     pub checkout: PathBuf,
+    /// The branch that was checked out there.
+    pub onto: Option<String>,
     /// The project's folder within a checkout. It is empty but in a monorepo.
     pub project: PathBuf,
     /// The name of the team's folder within the project.
     pub team_folder: String,
+    /// The team's own folder, if new entries go straight there because no commit can carry them.
+    pub direct_entries: Option<PathBuf>,
     /// Holds the run's worktrees.
     pub desks: PathBuf,
 }
@@ -131,7 +139,6 @@ pub struct Ending {
     pub sent_back: Vec<StepId>,
     /// Steps that a planner added.
     pub added: Vec<Step>,
-    pub conversation: Option<String>,
 }
 
 /// What a person, or an agent on their behalf, tells a run.
@@ -176,6 +183,7 @@ impl EventKind {
             Self::Controlled { control, .. } => control.step(),
             Self::Created(_)
             | Self::Driven
+            | Self::Reconfigured { .. }
             | Self::StepsAdded { .. }
             | Self::BranchMoved { .. }
             | Self::Ended { .. }
@@ -226,7 +234,10 @@ impl EventKind {
                 with(format!("run {status}"), cause.as_deref().unwrap_or_default())
             }
             Self::Merged { into } => format!("merged into {into}"),
-            Self::Driven | Self::Spent { .. } | Self::BranchMoved { .. } => return None,
+            Self::Driven
+            | Self::Reconfigured { .. }
+            | Self::Spent { .. }
+            | Self::BranchMoved { .. } => return None,
         };
         Some(crate::text::headline(&text, 240))
     }
@@ -243,7 +254,6 @@ impl Ending {
             commit: None,
             sent_back: Vec::new(),
             added: Vec::new(),
-            conversation: None,
         }
     }
 

@@ -88,8 +88,6 @@ pub struct StepState {
     pub rejected: bool,
     #[serde(skip)]
     pub(super) desk: Option<usize>,
-    #[serde(skip)]
-    pub(super) conversation: Option<String>,
 }
 
 impl StepState {
@@ -116,7 +114,6 @@ impl StepState {
             feedback: None,
             rejected: false,
             desk: None,
-            conversation: None,
         }
     }
 }
@@ -186,6 +183,7 @@ impl RunState {
         match &event.kind {
             EventKind::Created(_) => {}
             EventKind::Driven => self.take_on(),
+            EventKind::Reconfigured { options } => self.origin.options = (**options).clone(),
             EventKind::StepsAdded { steps } => self.add(steps),
             EventKind::BranchMoved { tip } => self.tip = tip.clone(),
             EventKind::Ended { status, cause } => {
@@ -242,7 +240,6 @@ impl RunState {
         let step = &mut self.steps[at];
         (step.status, step.ended, step.verdict) = (ending.status, Some(time), ending.verdict);
         (step.reply, step.cause) = (ending.reply.clone(), ending.cause.clone());
-        step.conversation = ending.conversation.clone();
         if !matches!(ending.status, StepStatus::Failed | StepStatus::Stopped) {
             step.feedback = None;
         }

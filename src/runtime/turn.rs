@@ -103,7 +103,9 @@ pub enum Failure {
     },
     /// The provider's fault, such as a 5xx or a lost connection. It is retried after a pause.
     Provider(String),
-    /// Trying again cannot help: a bad key, an unknown model, a crash.
+    /// The model does not exist here. The next in the chain is tried.
+    Unavailable(Error),
+    /// Trying again cannot help: a bad key, a crash.
     Fatal(Error),
     Cancelled,
 }
@@ -121,7 +123,7 @@ impl fmt::Display for Failure {
                 write!(f, "the provider is limiting requests: {message}")
             }
             Self::Provider(message) => write!(f, "the provider failed: {message}"),
-            Self::Fatal(error) => f.write_str(&error.with_hints()),
+            Self::Unavailable(error) | Self::Fatal(error) => f.write_str(&error.with_hints()),
             Self::Cancelled => f.write_str("it was stopped"),
         }
     }
