@@ -11,6 +11,7 @@ use std::process::Command;
 
 pub use cancel::Cancel;
 pub use job::{Captured, Exit, Job, Stream};
+pub use sandbox::Sandbox;
 
 use crate::Env;
 
