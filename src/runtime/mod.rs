@@ -1,11 +1,33 @@
 //! The agents that do the work, behind one trait.
 
+mod acp;
+mod agent;
+mod api;
+mod choose;
+mod command;
+mod executor;
+mod fault;
+mod mock;
+pub mod models;
+mod policy;
+mod preferences;
+mod program;
+pub mod provider;
+mod registry;
+mod transcript;
 mod turn;
 mod usage;
+mod worktree;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+pub use agent::Cli;
+pub use api::greet;
+pub use choose::{Wants, choose};
+pub use mock::Mock;
+pub use preferences::Preferences;
+pub use program::Program;
+pub use registry::{Backend, Registry};
 pub use turn::{Access, Activity, Expects, Failure, Reply, Tier, ToolServer, Turn};
 pub use usage::Usage;
 
@@ -25,14 +47,6 @@ pub trait Runtime: Send + Sync {
     fn reports_progress(&self) -> bool {
         true
     }
-}
-
-/// What the user asked for. It is stored with a run, so it holds no secret.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Preferences {
-    pub runtime: Option<String>,
-    pub model: Option<String>,
-    pub agent_cmd: Option<String>,
 }
 
 /// A runtime and model to try.
