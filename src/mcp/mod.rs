@@ -1,1 +1,3 @@
-//! The team as a Model Context Protocol server.
+//! The team as MCP tools, for members inside a run and for the user's own agent.
+
+pub mod hosts;

@@ -1,5 +1,9 @@
 //! Commands that bring the team to other tools.
 
+mod hosts;
+
+pub use hosts::ForFlags;
+
 use super::{Context, Exit};
 use crate::Result;
 
