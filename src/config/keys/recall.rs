@@ -1,3 +1,6 @@
 //! Settings for routing and briefs.
 
-super::settings! {}
+super::settings! {
+    /// The most tokens that a member's brief may take, the task included.
+    BRIEF_TOKENS: usize = "briefTokens", Anywhere, "8000";
+}
