@@ -1,0 +1,302 @@
+//! What the team's files suggest about a task: a log-linear mix of a few signals.
+//!
+//! Three signals come from a unigram language model of each member: one from their routing rules,
+//! one from their charter and one from their past work. A word counts for a member as far as it is
+//! likelier from them than from the team as a whole, so words that everybody uses cancel out.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Candidate;
+use super::craft::{self, Craft};
+use super::rules::Rules;
+use crate::rank::Query;
+use crate::store::{INBOX, Store};
+use crate::team::markdown::words;
+use crate::team::{Member, Team};
+use crate::{MemberId, Result, text};
+
+/// A task's first words say what kind of work it is: the one at this position counts half.
+const TASK_HALF_WEIGHT: f64 = 5.0;
+/// The same holds for a note of past work, in bytes from its heading.
+const NOTE_HALF_WEIGHT: f64 = 100.0;
+/// How far the use of a word is believed, against the chance that it says nothing.
+const TRUST: f64 = 0.8;
+/// Keeps a member with next to no text from owning each word of it.
+const SIZE_SMOOTHING: f64 = 0.4;
+/// A task twice as long is not twice as certain.
+const LENGTH_DAMPING: f64 = 0.4;
+
+const LOGS: &str = "orchestration-log";
+const NEWEST_LOGS: usize = 200;
+const LOG_BYTES: usize = 2000;
+const WORDS_IN_A_REASON: usize = 4;
+
+/// The evidence for one member, before it is weighted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Signals {
+    /// Log-likelihood ratios of the task's words.
+    pub rules: f64,
+    pub charter: f64,
+    pub work: f64,
+    /// How much of the task is in the vocabulary of the member's role, and whether its first word is.
+    pub role: f64,
+    pub opening: f64,
+}
+
+/// Fitted by maximum likelihood to the choices of real teams' coordinators.
+const WEIGHTS: Signals = Signals { rules: 1.1, charter: 0.4, work: 1.3, role: 3.2, opening: 0.15 };
+
+impl Signals {
+    fn score(&self) -> f64 {
+        self.rules * WEIGHTS.rules
+            + self.charter * WEIGHTS.charter
+            + self.work * WEIGHTS.work
+            + self.role * WEIGHTS.role
+            + self.opening * WEIGHTS.opening
+    }
+}
+
+/// What is on file about one agent.
+pub struct Profile {
+    member: Member,
+    crafts: &'static [Craft],
+    rules: Field,
+    charter: Field,
+    work: Field,
+}
+
+impl Profile {
+    pub fn read_all(store: &Store, team: &Team, rules: &Rules) -> Result<Vec<Self>> {
+        let logs: Vec<_> =
+            store.list(LOGS)?.into_iter().rev().filter(|log| log.is_markdown()).collect();
+        let logs: Vec<_> =
+            logs.iter().take(NEWEST_LOGS).map(|log| (log, spawned(team, log.name()))).collect();
+        let read = |member: &Member| {
+            let mut work = Field::default();
+            let mut notes = store.list(&member.folder())?;
+            notes.retain(|file| file.name().to_lowercase().starts_with("history"));
+            notes.extend(store.list(&format!("{}/{INBOX}", member.folder()))?);
+            for file in notes.iter().filter(|file| file.is_markdown()) {
+                work.add_history(&store.read(&file.path)?.unwrap_or_default());
+            }
+            for (log, _) in logs.iter().filter(|(_, spawned)| *spawned == Some(member)) {
+                let log = store.read(&log.path)?.unwrap_or_default();
+                work.add_note(log[..log.floor_char_boundary(LOG_BYTES)].to_owned());
+            }
+            Ok(Self {
+                member: member.clone(),
+                crafts: craft::of(member),
+                rules: Field::flat(format!("{}\n{}", member.role, rules.text_for(&member.id))),
+                charter: Field::flat(duties(&member.charter(store)?)),
+                work,
+            })
+        };
+        team.agents().collect::<Vec<_>>().into_par_iter().map(read).collect()
+    }
+}
+
+/// The one agent that a log's file name mentions.
+fn spawned<'a>(team: &'a Team, file_name: &str) -> Option<&'a Member> {
+    let name = format!(" {} ", words(file_name));
+    let mut named =
+        team.agents().filter(|member| name.contains(&format!(" {} ", words(member.id.as_str()))));
+    named.next().filter(|_| named.next().is_none())
+}
+
+/// A charter without what it says that the member does not do, and without its housekeeping.
+fn duties(charter: &str) -> String {
+    let mut in_housekeeping = false;
+    let mut refusing = false;
+    let keep = |line: &&str| {
+        let said = format!(" {} ", words(line));
+        let refuses =
+            [" don t ", " do not ", " does not ", " not handle ", " never ", " out of scope "];
+        let refuses = refuses.iter().any(|refusal| said.contains(refusal));
+        if line.starts_with('#') {
+            in_housekeeping = refuses
+                || [" collaboration ", " model ", " project context "].contains(&said.as_str());
+        }
+        // "I don't handle:" can head a list.
+        let is_item = line.trim_start().starts_with("- ") || line.trim().is_empty();
+        refusing =
+            (refuses && line.trim_end_matches(['*', ' ']).ends_with(':')) || (refusing && is_item);
+        !(in_housekeeping || refuses || refusing)
+    };
+    charter.lines().filter(keep).collect::<Vec<_>>().join("\n")
+}
+
+/// Text in which the uses of a word are counted.
+#[derive(Default)]
+struct Field {
+    notes: Vec<String>,
+    /// Whether a word counts less the further it is into its note.
+    fades: bool,
+    /// In words, each counted as far as it would be if it matched.
+    size: f64,
+}
+
+const BYTES_A_WORD: f64 = 9.0;
+
+impl Field {
+    fn flat(text: String) -> Self {
+        Self { size: text.len() as f64 / BYTES_A_WORD, notes: vec![text], fades: false }
+    }
+
+    fn add_note(&mut self, note: String) {
+        self.fades = true;
+        self.size +=
+            NOTE_HALF_WEIGHT * (note.len() as f64 / NOTE_HALF_WEIGHT).ln_1p() / BYTES_A_WORD;
+        self.notes.push(note);
+    }
+
+    /// Each heading begins a note. Team updates are news of what others did.
+    fn add_history(&mut self, history: &str) {
+        let mut note = String::new();
+        for line in history.split_inclusive('\n') {
+            if line.starts_with('#') {
+                self.add_note(std::mem::take(&mut note));
+            }
+            let opening = &line[..line.floor_char_boundary(48)];
+            if !["📌", "Team update", "Team Update"].iter().any(|mark| opening.contains(mark)) {
+                note.push_str(line);
+            }
+        }
+        self.add_note(note);
+    }
+
+    fn uses(&self, query: &Query) -> Vec<f64> {
+        let mut uses = vec![0.0; query.terms().len()];
+        let fading = if self.fades { NOTE_HALF_WEIGHT.recip() } else { 0.0 };
+        for note in &self.notes {
+            query.find(note, |term, offset| uses[term] += (1.0 + offset as f64 * fading).recip());
+        }
+        uses
+    }
+}
+
+/// Whether `word` belongs to the role or the past work of anyone but `owner`.
+pub fn is_shared(profiles: &[Profile], owner: &MemberId, word: &str) -> bool {
+    let query = Query::new(word);
+    profiles.iter().filter(|profile| profile.member.id != *owner).any(|other| {
+        query.terms().iter().any(|term| craft::speaks_of(other.crafts, term.term))
+            || other.work.uses(&query).iter().any(|&uses| uses > 0.0)
+    })
+}
+
+/// For each member, what each of the task's terms adds to one signal.
+fn likelihoods(fields: &[&Field], query: &Query, weights: &[f64]) -> Vec<Vec<f64>> {
+    let members = fields.len() as f64;
+    let padding = SIZE_SMOOTHING * fields.iter().map(|field| field.size).sum::<f64>() / members;
+    let mut table: Vec<Vec<f64>> = fields.par_iter().map(|field| field.uses(query)).collect();
+    for (term, weight) in weights.iter().enumerate() {
+        let uses: f64 = table.iter().map(|row| row[term]).sum();
+        if uses == 0.0 {
+            continue;
+        }
+        let rates: Vec<f64> = table
+            .iter()
+            .zip(fields)
+            .map(|(row, field)| row[term] / (field.size + padding))
+            .collect();
+        let mean_rate = rates.iter().sum::<f64>() / members;
+        let trust = TRUST * uses / (uses + 1.0);
+        for (row, rate) in table.iter_mut().zip(rates) {
+            row[term] = weight * (trust * rate / mean_rate + 1.0 - trust).ln();
+        }
+    }
+    table
+}
+
+/// One candidate for each profile, in the same order.
+pub fn weigh(profiles: &[Profile], task: &str) -> Vec<Candidate> {
+    // "Review Otto's work" is no evidence for Otto, unless his name is his trade.
+    let is_name = |word: &str| {
+        let named = profiles.iter().find(|profile| profile.member.name.eq_ignore_ascii_case(word));
+        named.is_some_and(|profile| {
+            word == profile.member.name && !profile.member.role.contains(word)
+        })
+    };
+    let query = Query::keeping(task, |word| {
+        !word.starts_with(|c: char| c.is_ascii_digit()) && !is_name(word)
+    });
+    let terms = query.terms();
+    let mut weights: Vec<f64> =
+        terms.iter().map(|t| (1.0 + t.position as f64 / TASK_HALF_WEIGHT).recip()).collect();
+    let damping = weights.iter().sum::<f64>().powf(LENGTH_DAMPING);
+    weights.iter_mut().for_each(|weight| *weight /= damping);
+
+    let field = |of: fn(&Profile) -> &Field| {
+        likelihoods(&profiles.iter().map(of).collect::<Vec<_>>(), &query, &weights)
+    };
+    let (rules, charter, work) = (field(|p| &p.rules), field(|p| &p.charter), field(|p| &p.work));
+
+    let candidate = |(at, profile): (usize, &Profile)| {
+        let in_role =
+            terms.iter().map(|term| f64::from(craft::speaks_of(profile.crafts, term.term)));
+        let role: Vec<f64> = in_role.zip(&weights).map(|(is_in, weight)| is_in * weight).collect();
+        let signals = Signals {
+            rules: rules[at].iter().sum(),
+            charter: charter[at].iter().sum(),
+            work: work[at].iter().sum(),
+            role: role.iter().sum(),
+            opening: f64::from(role.first().is_some_and(|&first| first > 0.0)),
+        };
+        let sources = [
+            ("routing rules mention".to_owned(), &rules[at], WEIGHTS.rules),
+            ("charter mentions".to_owned(), &charter[at], WEIGHTS.charter),
+            ("past work mentions".to_owned(), &work[at], WEIGHTS.work),
+            (
+                format!("the role {} covers", text::clip(&profile.member.role, 40)),
+                &role,
+                WEIGHTS.role,
+            ),
+        ];
+        let reasons = reasons(&query, sources);
+        Candidate {
+            member: profile.member.id.clone(),
+            confidence: signals.score(),
+            reasons,
+            signals,
+        }
+    };
+    let mut candidates: Vec<Candidate> = profiles.iter().enumerate().map(candidate).collect();
+    // Softmax, from scores to chances.
+    let best = candidates.iter().map(|candidate| candidate.confidence).fold(f64::MIN, f64::max);
+    let total: f64 = candidates.iter().map(|candidate| (candidate.confidence - best).exp()).sum();
+    candidates.iter_mut().for_each(|c| c.confidence = (c.confidence - best).exp() / total);
+    candidates
+}
+
+/// For each source that speaks for a member, the words that did most.
+fn reasons(query: &Query, sources: [(String, &Vec<f64>, f64); 4]) -> Vec<String> {
+    let mut reasons = Vec::new();
+    for (source, parts, weight) in sources {
+        let mut words: Vec<_> =
+            query.terms().iter().zip(parts).filter(|(_, part)| **part * weight > 0.03).collect();
+        words.sort_by(|a, b| b.1.total_cmp(a.1));
+        let words: Vec<_> = words
+            .iter()
+            .take(WORDS_IN_A_REASON)
+            .map(|(term, _)| text::clip(&term.word, 40))
+            .collect();
+        let strength = parts.iter().sum::<f64>() * weight;
+        if strength > 0.0 && !words.is_empty() {
+            reasons.push((strength, format!("{source} \"{}\"", words.join("\", \""))));
+        }
+    }
+    reasons.sort_by(|a, b| b.0.total_cmp(&a.0));
+    reasons.into_iter().map(|(_, reason)| reason).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_charter_refuses_is_not_a_duty() {
+        let charter = "I own billing.\n**I don't handle:** styling\n**I do not handle:**\n\n- fonts\n\
+                       I own refunds.\n## Model\nauto\n## Voice\nTerse.";
+        assert_eq!(duties(charter), "I own billing.\nI own refunds.\n## Voice\nTerse.");
+    }
+}

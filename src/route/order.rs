@@ -1,0 +1,235 @@
+//! What a person has said about who does a task. It overrides the evidence.
+
+use globset::GlobBuilder;
+
+use super::Candidate;
+use super::evidence::{self, Profile};
+use super::rules::{Rule, Rules};
+use crate::rank::terms::terms;
+use crate::team::markdown::words;
+use crate::team::{Member, Team};
+use crate::{MemberId, text};
+
+/// An issue can hold a whole log. What is said to the team is near its start.
+const READ_BYTES: usize = 16 << 10;
+const SHORT_TASK_WORDS: usize = 10;
+
+/// How sure each kind of order makes us. A name or a label leaves no doubt; a path or a phrase can
+/// come up in passing.
+const BY_NAME: f64 = 1.0;
+const BY_PATH: f64 = 0.8;
+const BY_PHRASE: f64 = 0.65;
+/// Where orders of one kind point to several members.
+const CONTESTED: f64 = 0.5;
+
+/// The members that the strongest kind of order points to, each with the reason.
+pub struct Order {
+    confidence: f64,
+    meant: Vec<(MemberId, String)>,
+}
+
+pub fn find(
+    team: &Team,
+    rules: &Rules,
+    profiles: &[Profile],
+    task: &str,
+    labels: &[String],
+) -> Option<Order> {
+    let task = &task[..task.floor_char_boundary(READ_BYTES)];
+    let order =
+        |confidence, meant: Vec<_>| (!meant.is_empty()).then_some(Order { confidence, meant });
+    order(BY_NAME, by_member_label(team, labels))
+        .or_else(|| order(BY_NAME, by_name(team, task)))
+        .or_else(|| order(BY_NAME, by_rule_label(rules, labels)))
+        .or_else(|| order(BY_PATH, by_path(rules, task)))
+        .or_else(|| order(BY_PHRASE, by_phrase(rules, profiles, task)))
+}
+
+impl Order {
+    /// Puts first whichever of the members meant has the best evidence. `candidates` is best first.
+    pub fn apply(&self, candidates: &mut [Candidate]) {
+        let reason = |candidate: &Candidate| {
+            self.meant.iter().find(|(member, _)| *member == candidate.member)
+        };
+        let Some(chosen) = candidates.iter().position(|candidate| reason(candidate).is_some())
+        else {
+            return;
+        };
+        candidates[..=chosen].rotate_right(1);
+        let mut meant = 0;
+        for candidate in candidates.iter_mut() {
+            if let Some((_, reason)) = reason(candidate) {
+                candidate.reasons.insert(0, reason.clone());
+                meant += 1;
+            }
+        }
+        let [first, others @ ..] = candidates else { return };
+        let least = if meant > 1 { CONTESTED } else { self.confidence };
+        if first.confidence < least {
+            let shrink = (1.0 - least) / (1.0 - first.confidence);
+            others.iter_mut().for_each(|other| other.confidence *= shrink);
+            first.confidence = least;
+        }
+    }
+}
+
+fn by_member_label(team: &Team, labels: &[String]) -> Vec<(MemberId, String)> {
+    let labelled = |label: &String| {
+        let (_, name) =
+            label.split_once(':').filter(|(prefix, _)| prefix.eq_ignore_ascii_case("squad"))?;
+        let member = team.agents().find(|member| member.label().eq_ignore_ascii_case(label));
+        let member = member.or_else(|| team.named(name)).filter(|member| member.takes_work())?;
+        Some((member.id.clone(), format!("has the label {}", member.label())))
+    };
+    labels.iter().filter_map(labelled).collect()
+}
+
+fn by_rule_label(rules: &Rules, labels: &[String]) -> Vec<(MemberId, String)> {
+    let labelled = |rule: &Rule| {
+        let label = rule
+            .labels
+            .iter()
+            .find(|own| labels.iter().any(|label| label.eq_ignore_ascii_case(own)))?;
+        Some((rule.owners[0].clone(), format!("{} routes the label {label}", rule.source)))
+    };
+    rules.rules.iter().filter_map(labelled).collect()
+}
+
+fn by_name(team: &Team, task: &str) -> Vec<(MemberId, String)> {
+    let lower = task.to_lowercase();
+    let named = team.agents().filter(|member| is_addressed(member, task, &lower));
+    named.map(|member| (member.id.clone(), "is named in the task".to_owned())).collect()
+}
+
+/// Whether the task is given to `member`, and does not merely speak of them.
+fn is_addressed(member: &Member, task: &str, lower: &str) -> bool {
+    let name = member.name.to_lowercase();
+    // Members are also called Link, Data and Switch, so the weaker cues need the capital.
+    let is_capitalised = task.contains(&member.name);
+    let addressed = |name: &str| {
+        whole_matches(lower, name).any(|(before, after)| {
+            let opens = before.trim().is_empty() || ["hey", "hi"].contains(&before.trim());
+            let follows = |cues: &[&str]| {
+                cues.iter().any(|cue| before.trim_end().strip_suffix(cue).is_some_and(is_word_edge))
+            };
+            let leads = |cues: &[&str]| cues.iter().any(|cue| after.starts_with(cue));
+            let ends = after.trim_start_matches(['.', '!', ' ']).is_empty();
+            let handed = [
+                "assign to",
+                "assigned to",
+                "assign this to",
+                "assign it to",
+                "route to",
+                "route this to",
+            ];
+            !leads(&["'s", "’s", "/", "-", "_"])
+                && (before
+                    .strip_suffix('@')
+                    .or(before.strip_suffix("squad:"))
+                    .is_some_and(is_word_edge)
+                    || (opens && leads(&[",", ":", " please", " — ", " - "]))
+                    || follows(&handed)
+                    || follows(&["assignee:", "give this to", "hand this to"])
+                    || (follows(&["ask", "tell"]) && leads(&[" to "]))
+                    || (is_capitalised
+                        && opens
+                        && leads(&[" should ", " to ", " can you", " could you"]))
+                    || (is_capitalised && follows(&["have", "let"]))
+                    || (is_capitalised && follows(&["get", "want", "need"]) && leads(&[" to "]))
+                    || (is_capitalised && ends && follows(&["is for", "one for", "job for"])))
+        })
+    };
+    addressed(&name) || addressed(member.id.as_str())
+}
+
+fn is_word_edge(before: &str) -> bool {
+    !before.ends_with(char::is_alphanumeric)
+}
+
+/// The text before and after each use of `word` that is not part of a longer one.
+fn whole_matches<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let sides =
+        text.match_indices(word).map(move |(at, _)| (&text[..at], &text[at + word.len()..]));
+    sides
+        .filter(|(before, after)| is_word_edge(before) && !after.starts_with(char::is_alphanumeric))
+}
+
+/// For each path in the task, the owner of the longest pattern that covers it.
+fn by_path(rules: &Rules, task: &str) -> Vec<(MemberId, String)> {
+    let task = task.replace('\\', "/").to_lowercase();
+    let pieces = task.split(|c: char| c.is_whitespace() || "`'\"()[]<>,;:#?!".contains(c));
+    let paths: Vec<&str> = pieces
+        .map(|piece| piece.trim_end_matches('.'))
+        .filter(|piece| piece.contains(['/', '.']))
+        .collect();
+    if paths.is_empty() {
+        return Vec::new();
+    }
+    let mut owners: Vec<Option<(&Rule, &str)>> = vec![None; paths.len()];
+    for rule in &rules.rules {
+        for pattern in &rule.paths {
+            let covers = matcher(pattern);
+            for (_, owner) in paths.iter().zip(&mut owners).filter(|(path, _)| covers(path)) {
+                if owner.is_none_or(|(_, longest)| longest.len() < pattern.len()) {
+                    *owner = Some((rule, pattern));
+                }
+            }
+        }
+    }
+    let reason = |(rule, pattern): (&Rule, &str)| {
+        (rule.owners[0].clone(), format!("owns {pattern} ({})", rule.source))
+    };
+    owners.into_iter().flatten().map(reason).collect()
+}
+
+/// A pattern may begin at any folder of a path, which can be absolute or part of a link.
+fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
+    let pattern = pattern.replace('\\', "/").to_lowercase();
+    let pattern = pattern.trim_start_matches("./").trim_end_matches("/**").trim_matches('/');
+    let glob = pattern.contains(['*', '{']).then(|| {
+        GlobBuilder::new(&format!("**/{pattern}/**")).literal_separator(true).build().ok()
+    });
+    let glob = glob.flatten().map(|glob| glob.compile_matcher());
+    let literal = format!("/{pattern}/");
+    move |path| match &glob {
+        Some(glob) => glob.is_match(format!("{path}/.")),
+        None => format!("/{path}/").contains(&literal),
+    }
+}
+
+/// A rule's phrase as it is written. Once there is one, those in another form compete with it.
+///
+/// An everyday word such as "services" turns up in passing in any long text, so alone it is an order
+/// only in a short task, or where no other member has a claim to it.
+fn by_phrase(rules: &Rules, profiles: &[Profile], task: &str) -> Vec<(MemberId, String)> {
+    let (task_terms, said) = (terms(task), singular(task));
+    let is_short = said.split_whitespace().count() <= SHORT_TASK_WORDS;
+    let mut meant = Vec::new();
+    let mut is_order = false;
+    for rule in &rules.rules {
+        for phrase in &rule.phrases {
+            let (own, written) = (terms(phrase), singular(phrase));
+            let is_quoted = said.contains(&written);
+            if is_quoted || (!own.is_empty() && task_terms.windows(own.len()).any(|run| run == own))
+            {
+                let owner = &rule.owners[0];
+                let is_telling = || {
+                    is_short
+                        || written.trim().contains(' ')
+                        || !evidence::is_shared(profiles, owner, phrase)
+                };
+                is_order = is_order || (is_quoted && is_telling());
+                meant.push((
+                    owner.clone(),
+                    format!("{} routes \"{}\"", rule.source, text::clip(phrase, 60)),
+                ));
+            }
+        }
+    }
+    if is_order { meant } else { Vec::new() }
+}
+
+/// Lower-case words without a final `s`, with a space on each side.
+fn singular(text: &str) -> String {
+    format!(" {} ", words(text)).replace("s ", " ")
+}
