@@ -1,0 +1,150 @@
+//! Sorts a file's lines by how they begin. Only block structure matters for finding entries, so
+//! this takes one pass over the line starts and never looks at inline Markdown.
+
+use super::marks;
+
+/// A comment that runs longer than this was most likely never closed.
+const LONGEST_COMMENT: usize = 60;
+/// Longer fences count as this long, which bounds the search for those that never close.
+const LONGEST_FENCE: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Blank,
+    Heading(u8),
+    /// `---`, `***` or `___`.
+    Rule,
+    /// A list item at the margin.
+    Bullet,
+    /// Prose at the margin.
+    Text,
+    Indented,
+    /// A fence, or a line inside one.
+    Code,
+    /// A quotation or an HTML comment.
+    Aside,
+    /// One of our own comments.
+    Marker(marks::Form),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Line<'a> {
+    pub start: usize,
+    /// With its line end.
+    pub raw: &'a str,
+    pub shape: Shape,
+}
+
+impl<'a> Line<'a> {
+    /// Without the line end, or a byte-order mark that came with pasted text.
+    pub fn text(&self) -> &'a str {
+        without_bom(self.raw).trim_end()
+    }
+
+    /// A heading's words.
+    pub fn heading(&self) -> &'a str {
+        heading_words(self.raw)
+    }
+}
+
+pub fn without_bom(line: &str) -> &str {
+    line.strip_prefix('\u{feff}').unwrap_or(line)
+}
+
+pub fn heading_words(line: &str) -> &str {
+    without_bom(line).trim_start().trim_start_matches('#').trim()
+}
+
+pub fn scan(text: &str) -> Vec<Line<'_>> {
+    let mut lines = Vec::with_capacity(text.len() / 40 + 1);
+    let unended = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain(unended) {
+        let raw = &text[start..end];
+        lines.push(Line { start, raw, shape: shape(raw) });
+        start = end;
+    }
+    let mut at = 0;
+    while let Some(line) = lines.get(at) {
+        let shape = line.shape;
+        let inner = match shape {
+            Shape::Code => fence_length(&lines[at..]),
+            Shape::Aside => comment_length(&lines[at..]),
+            _ => 0,
+        };
+        if inner > 0 {
+            lines[at..=at + inner].iter_mut().for_each(|line| line.shape = shape);
+        }
+        at += inner + 1;
+    }
+    lines
+}
+
+/// A line's shape, were it outside any fence.
+pub fn shape(line: &str) -> Shape {
+    let line = without_bom(line);
+    let rest = line.trim_ascii_start();
+    let indent = line.len() - rest.len();
+    match rest.as_bytes() {
+        [] => Shape::Blank,
+        [b'`' | b'~', ..] if fence(rest).is_some() => Shape::Code,
+        bytes @ [b'#', ..] if indent < 4 && !line.starts_with('\t') => {
+            let level = bytes.iter().take_while(|&&byte| byte == b'#').count();
+            let spaced = bytes.get(level).is_none_or(u8::is_ascii_whitespace);
+            if level <= 6 && spaced { Shape::Heading(level as u8) } else { Shape::Text }
+        }
+        _ if indent > 0 => Shape::Indented,
+        [b'-' | b'*' | b'+', b' ' | b'\t', ..] => Shape::Bullet,
+        [mark @ (b'-' | b'*' | b'_'), second, third, ..]
+            if second == mark && third == mark && rest.trim_end().bytes().all(|b| b == *mark) =>
+        {
+            Shape::Rule
+        }
+        [b'0'..=b'9', b'.', b' ', ..] | [b'0'..=b'9', b'0'..=b'9', b'.', b' ', ..] => Shape::Bullet,
+        [b'<', b'!', b'-', b'-', ..] => marks::Form::of(rest).map_or(Shape::Aside, Shape::Marker),
+        [b'>', ..] => Shape::Aside,
+        _ => Shape::Text,
+    }
+}
+
+/// A fence's own characters, and the language after them.
+pub fn fence(line: &str) -> Option<(&str, &str)> {
+    let line = without_bom(line).trim_ascii();
+    let mark = *line.as_bytes().first().filter(|mark| matches!(mark, b'`' | b'~'))?;
+    let (run, language) = line.split_at(line.bytes().take_while(|&byte| byte == mark).count());
+    (run.len() >= 3 && !language.contains('`')).then(|| (run, language.trim_start()))
+}
+
+/// How many lines follow the fence at `lines[0]`, to its closing one.
+///
+/// CommonMark lets a fence that is never closed swallow the rest of the file. In a log that would
+/// hide every later entry, so such a fence holds nothing here. It shows itself by running into the
+/// end of the file, one of our markers, or another opening fence.
+fn fence_length(lines: &[Line<'_>]) -> usize {
+    let Some((run, language)) = fence(lines[0].raw) else { return 0 };
+    let run = &run[..run.len().min(LONGEST_FENCE)];
+    let quotes_markdown = matches!(language, "markdown" | "md");
+    let mut nested = false;
+    for (at, line) in lines.iter().enumerate().skip(1) {
+        match line.shape {
+            Shape::Marker(_) => return 0,
+            Shape::Code => match fence(line.raw).filter(|(other, _)| other.starts_with(run)) {
+                Some((_, "")) if nested => nested = false,
+                Some((_, "")) => return at,
+                Some(_) if quotes_markdown && !nested => nested = true,
+                Some(_) => return 0,
+                None => {}
+            },
+            _ => {}
+        }
+    }
+    0
+}
+
+fn comment_length(lines: &[Line<'_>]) -> usize {
+    if !lines[0].text().starts_with("<!--") {
+        return 0;
+    }
+    let before_markers = lines.iter().take_while(|line| !matches!(line.shape, Shape::Marker(_)));
+    before_markers.take(LONGEST_COMMENT).position(|line| line.raw.contains("-->")).unwrap_or(0)
+}

@@ -1,0 +1,424 @@
+//! Decides where each block of a file begins.
+//!
+//! Heading level does not mark an entry: logs mix `#` to `####`, and a pasted document brings its
+//! own `## Context` under a `###` title. So a heading is judged by its words, the lines under it and
+//! the entry that is open. Nothing further back counts, which is why an entry reads the same after
+//! it moves.
+
+use super::fields::{self, Fields};
+use super::lines::{Line, Shape};
+use super::marks::{Form, Marks};
+use super::title::{self, Container};
+use super::{Block, Date, Facts, Kind};
+
+/// Undated text under a title is about the file for this many bytes. The rest is notes.
+const LONGEST_PREFACE: usize = 2048;
+/// A note's date comes within this many bytes of its start.
+const NOTE_OPENING: usize = 72;
+/// The level of the headings that we write. What is deeper in a marked entry is always a part.
+pub const OUR_LEVEL: u8 = 3;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Dialect {
+    pub history: bool,
+    /// A pending file has no frame: it is an entry from its first line.
+    pub pending: bool,
+}
+
+pub fn split(lines: &[Line<'_>], dialect: Dialect) -> Vec<Block> {
+    let mut splitter = Splitter {
+        lines,
+        dialect,
+        blocks: Vec::new(),
+        open: Open::Frame,
+        section: Section::Preface { start: 0, lists_decisions: !dialect.history },
+        core_level: None,
+    };
+    let mut at = 0;
+    while at < lines.len() {
+        at += splitter.step(at);
+    }
+    splitter.end_block_at(lines.last().map_or(0, |line| line.start + line.raw.len()));
+    splitter.blocks
+}
+
+struct Splitter<'a> {
+    lines: &'a [Line<'a>],
+    dialect: Dialect,
+    blocks: Vec<Block>,
+    open: Open,
+    section: Section,
+    /// The level of the Core Context heading, until one as shallow ends that section.
+    core_level: Option<u8>,
+}
+
+/// The block that the next line would continue.
+#[derive(Clone, Copy)]
+enum Open {
+    Frame,
+    Note { is_bullet: bool, is_dated: bool },
+    Entry(OpenEntry),
+}
+
+#[derive(Clone, Copy)]
+struct OpenEntry {
+    level: u8,
+    date: Option<Date>,
+    is_marked: bool,
+    /// The shallowest level of its parts, once one is no deeper than its own heading.
+    flat_level: Option<u8>,
+    /// Whether anything but fields has followed the heading.
+    has_content: bool,
+}
+
+/// What becomes of undated text that is in no entry.
+#[derive(Clone, Copy)]
+enum Section {
+    Preface { start: usize, lists_decisions: bool },
+    Core,
+    List,
+}
+
+struct Heading<'a> {
+    level: u8,
+    text: &'a str,
+    date: Option<Date>,
+    opens_with_date: bool,
+    fields: Fields<'a>,
+    marks: Option<Marks>,
+    after_rule: bool,
+}
+
+impl<'a> Heading<'a> {
+    fn read(lines: &[Line<'a>], at: usize, level: u8) -> Self {
+        let text = lines[at].heading();
+        let date = Date::find(text);
+        let marker = lines.get(at + 1).filter(|line| line.shape == Shape::Marker(Form::Entry));
+        Self {
+            level,
+            text,
+            date: date.as_ref().map(|(date, _)| *date),
+            opens_with_date: date
+                .is_some_and(|(_, at)| title::undecorated(&text[..at.start]).is_empty()),
+            fields: Fields::read(&lines[at + 1..]),
+            marks: marker.map(|line| Marks::parse(line.text())),
+            after_rule: last_filled(&lines[..at]).is_some_and(|line| line.shape == Shape::Rule),
+        }
+    }
+
+    fn any_date(&self) -> Option<Date> {
+        self.date.or(self.fields.date).or_else(|| self.marks.as_ref()?.date)
+    }
+
+    fn is_part(&self) -> bool {
+        !self.opens_with_date && title::names_a_part(self.text)
+    }
+
+    /// Whether it has the look of an entry, whatever stands above it.
+    fn is_strong(&self) -> bool {
+        let looks = self.date.is_some()
+            || self.fields.are_a_byline()
+            || title::after_decision(self.text).is_some()
+            || title::is_numbered(self.text)
+            || title::is_directive(self.text);
+        self.marks.is_some() || (looks && !self.is_part())
+    }
+
+    /// Whether it begins an entry although it is deeper than the open one's heading, as entries
+    /// appended after a pasted document are.
+    fn breaks_out_of(&self, open: &OpenEntry) -> bool {
+        let is_another_day =
+            self.date.is_some_and(|date| open.date.is_none_or(|open| open.day != date.day));
+        let has_byline = self.fields.date.is_some() && self.fields.author.is_some();
+        let is_appended = match self.level > OUR_LEVEL {
+            true => !open.is_marked && (has_byline || (is_another_day && open.date.is_none())),
+            false => {
+                self.opens_with_date
+                    || is_another_day
+                    || self.after_rule
+                    || self.fields.date.is_some()
+                    || (self.date.is_some() && self.fields.author.is_some())
+                    || title::after(self.text, "user directive").is_some()
+            }
+        };
+        is_appended && self.is_strong()
+    }
+
+    fn into_facts(self) -> Facts {
+        let date = self.any_date();
+        Facts::new(self.text, true, date, self.fields, self.marks)
+    }
+}
+
+fn last_filled<'a>(lines: &'a [Line<'a>]) -> Option<&'a Line<'a>> {
+    lines.iter().rev().find(|line| line.shape != Shape::Blank)
+}
+
+impl<'a> Splitter<'a> {
+    /// Places the line at `at`, and returns how many lines that took.
+    fn step(&mut self, at: usize) -> usize {
+        match self.lines[at].shape {
+            Shape::Heading(level) => self.heading(at, level),
+            Shape::Blank => {}
+            _ if self.dialect.pending => self.pending_text(at),
+            Shape::Marker(Form::Note) => return self.marked_note(at),
+            Shape::Marker(Form::IndexStart) => return self.index(at),
+            Shape::Bullet | Shape::Text | Shape::Code => self.text(at),
+            Shape::Rule | Shape::Indented | Shape::Aside | Shape::Marker(_) => {}
+        }
+        1
+    }
+
+    fn end_block_at(&mut self, end: usize) {
+        match self.blocks.last_mut() {
+            Some(last) => last.range.end = end,
+            None if end > 0 => {
+                self.blocks.push(Block { range: 0..end, line: 1, kind: Kind::Frame })
+            }
+            None => {}
+        }
+    }
+
+    fn begin(&mut self, at: usize, kind: Kind, open: Open) {
+        let start = self.lines[at].start;
+        self.end_block_at(start);
+        self.blocks.push(Block { range: start..start, line: at + 1, kind });
+        self.open = open;
+    }
+
+    fn heading(&mut self, at: usize, level: u8) {
+        let heading = Heading::read(self.lines, at, level);
+        if heading.marks.is_none() {
+            if let Some(container) = self.container(&heading) {
+                return self.begin_container(at, level, container);
+            }
+            if self.takes_as_part(&heading) {
+                return;
+            }
+        }
+        self.core_level = self.core_level.filter(|core| level > *core);
+        if self.core_level.is_some() && heading.any_date().is_none() && heading.marks.is_none() {
+            self.section = Section::Core;
+            return self.begin(at, Kind::Core, Open::Frame);
+        }
+        self.section = Section::List;
+        if self.heads_a_group(at, &heading) {
+            return self.begin(at, Kind::Group(level), Open::Frame);
+        }
+        let (date, is_marked) = (heading.any_date(), heading.marks.is_some());
+        let open = OpenEntry { level, date, is_marked, flat_level: None, has_content: false };
+        self.begin(at, Kind::Entry(heading.into_facts()), Open::Entry(open));
+    }
+
+    fn container(&self, heading: &Heading<'_>) -> Option<Container> {
+        let is_inside = matches!(self.open, Open::Entry(open) if heading.level > open.level.max(2));
+        if self.dialect.pending || is_inside {
+            return None;
+        }
+        let (history, is_dated) = (self.dialect.history, heading.any_date().is_some());
+        title::container(heading.text, heading.level, history, is_dated).or_else(|| {
+            let names_the_log =
+                || title::words(heading.text).any(|word| word.eq_ignore_ascii_case("decisions"));
+            let is_title = self.blocks.is_empty() && heading.level == 1 && heading.date.is_none();
+            (is_title && (history || (names_the_log() && !heading.is_strong())))
+                .then_some(Container::Preface)
+        })
+    }
+
+    fn begin_container(&mut self, at: usize, level: u8, container: Container) {
+        let is_core = container == Container::CoreContext;
+        // `### Project Context` can be a part of `## Core Context`.
+        self.core_level =
+            self.core_level.filter(|core| level > (*core).max(2)).or(is_core.then_some(level));
+        let lists_decisions = !self.dialect.history && level == 1;
+        let (section, kind) = match container {
+            _ if self.core_level.is_some() => (Section::Core, Kind::Core),
+            Container::Preface => {
+                (Section::Preface { start: self.lines[at].start, lists_decisions }, Kind::Frame)
+            }
+            Container::List | Container::CoreContext => (Section::List, Kind::Frame),
+        };
+        self.section = section;
+        self.begin(at, kind, Open::Frame);
+    }
+
+    fn takes_as_part(&mut self, heading: &Heading<'_>) -> bool {
+        let Dialect { history, pending } = self.dialect;
+        let open = match &mut self.open {
+            Open::Entry(open) => open,
+            other => return pending && matches!(other, Open::Note { .. }),
+        };
+        let level = heading.level;
+        let is_part = if level > open.level {
+            pending || !heading.breaks_out_of(open)
+        } else if heading.is_strong() {
+            false
+        } else if pending {
+            true
+        } else if history {
+            level == open.level && heading.is_part()
+        } else if level == 1 {
+            heading.is_part()
+        } else {
+            let continues_a_document = match open.flat_level {
+                Some(flat) => level > flat || (level == flat && !heading.after_rule),
+                None => level < open.level && !open.has_content && !heading.after_rule,
+            };
+            continues_a_document || heading.is_part()
+        };
+        if is_part && level <= open.level {
+            open.flat_level = Some(open.flat_level.map_or(level, |flat| flat.min(level)));
+        }
+        open.has_content = true;
+        is_part
+    }
+
+    /// Whether an undated heading has nothing under it but entries.
+    fn heads_a_group(&self, at: usize, heading: &Heading<'_>) -> bool {
+        if self.dialect.pending
+            || heading.date.is_some()
+            || title::after_decision(heading.text).is_some()
+        {
+            return false;
+        }
+        let next =
+            self.lines.iter().enumerate().skip(at + 1).find(|(_, line)| line.shape != Shape::Blank);
+        match next.map(|(next, line)| (next, line.shape)) {
+            Some((next, Shape::Heading(level))) if level > heading.level => {
+                let child = Heading::read(self.lines, next, level);
+                child.is_strong() || (title::is_plural(heading.text) && !child.is_part())
+            }
+            _ => false,
+        }
+    }
+
+    fn text(&mut self, at: usize) {
+        let line = &self.lines[at];
+        let above = at.checked_sub(1).map(|above| self.lines[above].shape);
+        let after_gap =
+            !matches!(above, Some(Shape::Text | Shape::Bullet | Shape::Indented | Shape::Code));
+        let (is_bullet, is_update) = (line.shape == Shape::Bullet, line.raw.starts_with('📌'));
+        if let Open::Entry(open) = &mut self.open {
+            let may_end = self.dialect.history && open.has_content && !open.is_marked;
+            open.has_content = open.has_content || fields::split(line.raw).is_none();
+            // Agents append dated notes to a history wherever it happens to end.
+            let since = open.date.filter(|_| may_end && (after_gap || is_update));
+            let is_later = since
+                .is_some_and(|since| opening_date(line).is_some_and(|date| date.day > since.day));
+            if is_later
+                && last_filled(&self.lines[..at])
+                    .is_some_and(|above| is_update || !introduces(above))
+            {
+                self.begin_note(at, at, None);
+            }
+            return;
+        }
+        if !(after_gap || is_bullet || is_update) {
+            return;
+        }
+        if opening_date(line).is_some() {
+            return self.begin_note(at, at, None);
+        }
+        let frame = match self.section {
+            Section::Core => Some(Kind::Core),
+            Section::Preface { start, lists_decisions } => {
+                let is_decision = lists_decisions && is_bullet && fields::split(line.raw).is_none();
+                (line.start - start < LONGEST_PREFACE && !is_decision).then_some(Kind::Frame)
+            }
+            Section::List => is_placeholder(line.text()).then_some(Kind::Frame),
+        };
+        let is_attachment = line.shape == Shape::Code || line.raw.starts_with('|');
+        match (self.open, frame) {
+            (Open::Note { .. }, _) if is_attachment => {}
+            (Open::Note { is_bullet: false, .. }, frame)
+                if is_bullet && (!after_gap || frame.is_none()) => {}
+            (Open::Note { is_bullet: false, is_dated: true }, None) if !is_update => {}
+            (_, None) => self.begin_note(at, at, None),
+            (Open::Note { .. }, Some(kind)) => self.begin(at, kind, Open::Frame),
+            (Open::Frame | Open::Entry(_), Some(_)) => {}
+        }
+    }
+
+    /// Begins a block at `at` for the note whose own first line is `first`.
+    fn begin_note(&mut self, at: usize, first: usize, marks: Option<Marks>) {
+        let line = &self.lines[first];
+        let fields = if self.dialect.pending {
+            Fields::read(&self.lines[first..])
+        } else {
+            Fields::default()
+        };
+        let opening = opening_date(line);
+        let date = opening
+            .or(fields.date)
+            .or_else(|| Date::within(line.raw))
+            .or(marks.as_ref().and_then(|marks| marks.date));
+        let open =
+            Open::Note { is_bullet: line.shape == Shape::Bullet, is_dated: opening.is_some() };
+        self.begin(at, Kind::Entry(Facts::new(line.text(), false, date, fields, marks)), open);
+    }
+
+    fn marked_note(&mut self, at: usize) -> usize {
+        match self.lines.get(at + 1).map(|line| line.shape) {
+            None | Some(Shape::Blank | Shape::Heading(_) | Shape::Marker(_)) => 1,
+            Some(_) => {
+                self.begin_note(at, at + 1, Some(Marks::parse(self.lines[at].text())));
+                2
+            }
+        }
+    }
+
+    fn pending_text(&mut self, at: usize) {
+        if !self.blocks.is_empty() {
+            return;
+        }
+        if self.lines[at].shape != Shape::Marker(Form::Note) || self.marked_note(at) == 1 {
+            self.begin_note(at, at, None);
+        }
+    }
+
+    /// An index that holds anything we would not have written is somebody's text, and stays.
+    fn index(&mut self, at: usize) -> usize {
+        let rest = &self.lines[at + 1..];
+        let is_ours = |line: &&Line<'_>| match line.shape {
+            Shape::Blank | Shape::Indented => true,
+            _ => line.raw.starts_with(crate::memory::index::OPENING),
+        };
+        let length = rest.iter().take_while(is_ours).count();
+        if rest.get(length).is_none_or(|line| line.shape != Shape::Marker(Form::IndexEnd)) {
+            self.begin(at, Kind::Frame, Open::Frame);
+            return 1;
+        }
+        self.begin(at, Kind::Index, Open::Frame);
+        let taken = length
+            + 2
+            + rest[length + 1..].iter().take_while(|line| line.shape == Shape::Blank).count();
+        if at + taken < self.lines.len() {
+            // Empty if another block begins there too.
+            let kind = if matches!(self.section, Section::Core) { Kind::Core } else { Kind::Frame };
+            self.begin(at + taken, kind, Open::Frame);
+        }
+        taken
+    }
+}
+
+/// The date of `- **2026-03-04:** …`, `**2026-03-04** …` or `📌 Team update (2026-03-04): …`.
+fn opening_date(line: &Line<'_>) -> Option<Date> {
+    let opening = &line.raw[..line.raw.floor_char_boundary(NOTE_OPENING)];
+    let (date, at) =
+        Date::find(opening).filter(|_| line.shape != Shape::Code && !opening.starts_with('|'))?;
+    let before = &opening[..at.start];
+    (before.contains('📌') || title::undecorated(before).is_empty()).then_some(date)
+}
+
+/// "Timeline:" above a list of dates.
+fn introduces(line: &Line<'_>) -> bool {
+    matches!(line.shape, Shape::Heading(_)) || line.text().trim_end_matches('*').ends_with(':')
+}
+
+/// "No decisions recorded yet."
+fn is_placeholder(text: &str) -> bool {
+    let mut words = title::words(text);
+    text.len() < 60
+        && words.next().is_some_and(|word| matches!(word, "No" | "None" | "none" | "Nothing"))
+        && words.next_back() == Some("yet")
+}

@@ -1,0 +1,179 @@
+//! Every entry that a team has, with what entries say about each other worked out.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::entry::{Document, Entry, EntryId};
+use super::place::{Place, Scope, Shelf};
+use crate::store::Store;
+use crate::{Error, MemberId, Result, text};
+
+/// The fewest digits that can stand for an id.
+const SHORTEST_ID: usize = 4;
+
+#[derive(Debug, Clone, Default)]
+pub struct Memory {
+    /// By shelf, then by path.
+    documents: Vec<Document>,
+    superseded: Superseded,
+}
+
+/// The ids that entries say they replace.
+#[derive(Debug, Clone, Default)]
+struct Superseded {
+    ids: FxHashSet<EntryId>,
+    prefixes: FxHashSet<u16>,
+}
+
+impl Superseded {
+    fn mark(&self, document: &mut Document) {
+        if !self.ids.is_empty() {
+            document.supersede(|entry| {
+                self.prefixes.contains(&entry.id_prefix()) && self.ids.contains(&entry.id())
+            });
+        }
+    }
+}
+
+impl Memory {
+    pub fn load(store: &Store) -> Result<Self> {
+        Self::load_in(store, Scope::All)
+    }
+
+    pub fn load_in(store: &Store, scope: Scope<'_>) -> Result<Self> {
+        Self::read(scope.places(store)?, |path| {
+            // Most files are plain UTF-8, and these are large enough for a copy to show.
+            Ok(store.read_bytes(path)?.map(|bytes| match String::from_utf8(bytes) {
+                Ok(plain) if !plain.starts_with('\u{feff}') => plain,
+                Ok(marked) => text::decode(marked.as_bytes()).into_owned(),
+                Err(other) => text::decode(other.as_bytes()).into_owned(),
+            }))
+        })
+    }
+
+    /// Reads one shelf after another, in the direction that entries move. A Scribe that works
+    /// meanwhile can then show an entry twice, but cannot hide one.
+    pub(super) fn read(
+        mut places: Vec<Place>,
+        read: impl Fn(&str) -> Result<Option<String>> + Sync,
+    ) -> Result<Self> {
+        // A log or an archive may be created after the listing.
+        let mut listed: FxHashSet<String> =
+            places.iter().map(|place| place.path.to_lowercase()).collect();
+        let sources = places.iter().filter(|place| place.shelf <= Shelf::Main);
+        let onward = sources.flat_map(|place| [place.main(), place.archive()]);
+        let onward: Vec<Place> =
+            onward.filter(|place| listed.insert(place.path.to_lowercase())).collect();
+        places.extend(onward);
+        places.sort_by(|one, other| (one.shelf, &one.path).cmp(&(other.shelf, &other.path)));
+
+        let mut documents = Vec::with_capacity(places.len());
+        for shelf in places.chunk_by(|one, other| one.shelf == other.shelf) {
+            let parse = |place: &Place| {
+                Ok(read(&place.path)?.map(|text| Document::parse(place.clone(), text)))
+            };
+            let parsed: Vec<Option<Document>> =
+                shelf.par_iter().map(parse).collect::<Result<_>>()?;
+            documents.extend(parsed.into_iter().flatten());
+        }
+        let mut memory = Self { documents, superseded: Superseded::default() };
+        let ids: FxHashSet<EntryId> = memory.successors().into_keys().collect();
+        memory.superseded =
+            Superseded { prefixes: ids.iter().map(|id| id.prefix()).collect(), ids };
+        memory.documents.par_iter_mut().for_each(|document| memory.superseded.mark(document));
+        Ok(memory)
+    }
+
+    /// For each id that some other entry supersedes, that entry.
+    pub fn successors(&self) -> FxHashMap<EntryId, Entry<'_>> {
+        let claims =
+            self.entries().flat_map(|entry| entry.supersedes().iter().map(move |id| (*id, entry)));
+        claims.filter(|(id, entry)| entry.stored_id() != Some(*id)).collect()
+    }
+
+    /// Pending files first, then the logs, then the archives.
+    pub fn documents(&self) -> &[Document] {
+        &self.documents
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.documents.iter().flat_map(Document::entries)
+    }
+
+    pub fn decisions(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.entries().filter(Entry::is_decision)
+    }
+
+    /// A working member's entries, pending and archived ones included.
+    pub fn learnings<'a>(&'a self, member: &'a MemberId) -> impl Iterator<Item = Entry<'a>> {
+        self.of_member(member).flat_map(Document::entries)
+    }
+
+    /// A working member's `history.md`.
+    pub fn history<'a>(&'a self, member: &'a MemberId) -> Option<&'a Document> {
+        self.of_member(member).find(|document| document.place().shelf == Shelf::Main)
+    }
+
+    fn of_member<'a>(&'a self, member: &'a MemberId) -> impl Iterator<Item = &'a Document> {
+        let is_theirs =
+            move |place: &Place| place.member.as_ref() == Some(member) && !place.retired;
+        self.documents.iter().filter(move |document| is_theirs(document.place()))
+    }
+
+    /// The file at `place`, however its name is capitalised.
+    pub(super) fn document(&self, place: &Place) -> Option<&Document> {
+        self.documents.iter().find(|document| document.path().eq_ignore_ascii_case(&place.path))
+    }
+
+    /// Puts `document` in place of the one at its path, and returns that one.
+    pub(super) fn replace(&mut self, mut document: Document) -> Option<Document> {
+        self.superseded.mark(&mut document);
+        match self.documents.iter_mut().find(|old| old.path() == document.path()) {
+            Some(old) => Some(std::mem::replace(old, document)),
+            None => {
+                let at = self
+                    .documents
+                    .partition_point(|other| other.place().shelf <= document.place().shelf);
+                self.documents.insert(at, document);
+                None
+            }
+        }
+    }
+
+    /// Takes out the documents that `unwanted` picks.
+    pub(super) fn remove(&mut self, unwanted: impl Fn(&Document) -> bool) -> Vec<Document> {
+        self.documents.extract_if(.., |document| unwanted(document)).collect()
+    }
+
+    /// The entry with this id, or whose id alone begins with these digits.
+    pub fn find(&self, typed: &str) -> Result<Entry<'_>> {
+        self.lookup(typed)?.ok_or_else(|| {
+            Error::new(format!("no entry has the id `{}`", text::headline(typed, 40)))
+                .hint("`squad search TEXT` shows ids")
+        })
+    }
+
+    pub(super) fn lookup(&self, typed: &str) -> Result<Option<Entry<'_>>> {
+        let digits = typed.trim().trim_matches(['[', ']', '`']).to_lowercase();
+        let Some(prefix) =
+            digits.get(..SHORTEST_ID).and_then(|head| u16::from_str_radix(head, 16).ok())
+        else {
+            return Ok(None);
+        };
+        let near = self.entries().filter(|entry| entry.id_prefix() == prefix);
+        let mut found = near.filter(|entry| entry.id().to_string().starts_with(&digits));
+        let Some(first) = found.next() else { return Ok(None) };
+        match found.find(|other| other.id() != first.id()) {
+            None => Ok(Some(first)),
+            Some(other) => {
+                Err(Error::new(format!("`{digits}` could be {} or {}", first.id(), other.id()))
+                    .hint("give more digits"))
+            }
+        }
+    }
+}
+
+/// How many files wait for the Scribe.
+pub fn pending(store: &Store) -> Result<usize> {
+    Ok(Scope::All.places(store)?.iter().filter(|place| place.shelf == Shelf::Pending).count())
+}

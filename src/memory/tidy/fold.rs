@@ -1,0 +1,136 @@
+//! The Scribe's part: moves pending entries to the end of their logs, oldest first.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use rustc_hash::FxHashSet;
+
+use super::copies::Copies;
+use super::{Draft, ScribeReport, Skipped, tension};
+use crate::memory::entry::marks::Marks;
+use crate::memory::entry::{self, Date, Document, Entry, OUR_LEVEL, Piece};
+use crate::memory::load::Memory;
+use crate::memory::merge;
+use crate::memory::place::{Place, Shelf};
+use crate::{secrets, text};
+
+/// The files in inboxes that are no entries.
+pub fn strays(paths: &[String]) -> impl Iterator<Item = Skipped> {
+    let is_stray = |path: &&String| {
+        let as_markdown = Place::of(&format!("{path}.md"));
+        !path.to_lowercase().ends_with(".md")
+            && as_markdown.is_some_and(|place| place.shelf == Shelf::Pending)
+    };
+    let skip = |path: &String| Skipped {
+        path: path.clone(),
+        reason: "its name does not end in .md".into(),
+    };
+    paths.iter().filter(is_stray).map(skip)
+}
+
+pub fn fold(draft: &mut Draft, now: Timestamp, report: &mut ScribeReport) {
+    let memory = &draft.memory;
+    let mut files = FxHashSet::default();
+    let mut pending = Vec::new();
+    for document in
+        memory.documents().iter().filter(|document| document.place().shelf == Shelf::Pending)
+    {
+        match reason_to_wait(document) {
+            Some(reason) => report
+                .skipped
+                .push(Skipped { path: document.path().to_owned(), reason: reason.into() }),
+            None => {
+                files.insert(document.path().to_owned());
+                pending.extend(document.entries());
+            }
+        }
+    }
+    if pending.is_empty() {
+        return;
+    }
+    pending.sort_by_cached_key(|entry| date_of(entry).map_or(now, |date| date.at));
+
+    let filed = || memory.entries().filter(|entry| entry.place().shelf != Shelf::Pending);
+    let mut copies = Copies::among(filed(), &pending);
+    let mut by_log: BTreeMap<String, Vec<Entry<'_>>> = BTreeMap::new();
+    for entry in pending {
+        if copies.holds(&entry) {
+            report.duplicates.push(entry.summary());
+        } else {
+            copies.add(entry);
+            report.folded.push(entry.summary());
+            by_log.entry(entry.place().main().path).or_default().push(entry);
+        }
+    }
+    if let Some(decisions) = by_log.values().find(|entries| entries[0].is_decision()) {
+        report.conflicts = tension::find(decisions, filed());
+    }
+    let mut logs = Vec::new();
+    for entries in by_log.values() {
+        let log = extended_log(memory, entries, now);
+        if entries.iter().any(|entry| !secrets::find(entry.text()).is_empty()) {
+            report.secrets.push(log.path().to_owned());
+        }
+        logs.push(log);
+    }
+    logs.into_iter().for_each(|log| draft.put(log));
+    draft.remove(&files);
+}
+
+fn reason_to_wait(document: &Document) -> Option<&'static str> {
+    if document.entries().next().is_none() {
+        // Its writer may not have finished.
+        return Some("it is empty");
+    }
+    merge::conflict_line(document.text()).map(|_| "it holds a Git conflict")
+}
+
+fn date_of(entry: &Entry<'_>) -> Option<Date> {
+    entry.date().or_else(|| Date::within(entry.place().file_name()))
+}
+
+fn extended_log(memory: &Memory, entries: &[Entry<'_>], now: Timestamp) -> Document {
+    let place = entries[0].place().main();
+    let log = memory.document(&place);
+    let mut pieces: Vec<Piece<'_>> = match log.filter(|log| !log.text().trim().is_empty()) {
+        Some(log) => Piece::all(log).collect(),
+        None if place.member.is_some() => vec![Piece::plain("# History\n")],
+        None => vec![Piece::plain("# Decisions\n")],
+    };
+    let end = entry::line_end(log.map_or("", Document::text));
+    pieces.extend(entries.iter().map(|entry| as_filed(*entry, now, end)));
+    entry::compose(log.map_or(&place, Document::place), pieces)
+}
+
+/// The entry as one dated `###` section, which is the one shape that Squad's nap also moves whole.
+fn as_filed<'a>(entry: Entry<'a>, now: Timestamp, log_end: &str) -> Piece<'a> {
+    let body = entry::nest(entry.body());
+    if entry.level() == Some(OUR_LEVEL) && entry.date().is_some() && body == entry.body() {
+        let is_ours = entry.stored_id().is_some();
+        return match is_ours && entry::line_end(entry.text()) != log_end {
+            true => Piece::plain(text::unix_lines(entry.text()).replace('\n', log_end)),
+            false => entry.into(),
+        };
+    }
+    let date = date_of(&entry).unwrap_or_else(|| Date::at(now));
+    let (heading, marked_date) = match entry.has_heading() {
+        true => (entry.first_line().to_owned(), entry.date().is_none().then_some(date)),
+        false => (format!("{:.0}{}", date.at, topic(entry.place().file_name())), None),
+    };
+    let marks = entry.marks();
+    // The added heading must not end a pin that came from the note's own words.
+    let pin = marks.pin.or((entry.is_pinned() && !entry.has_heading()).then_some(true));
+    let marker = Marks { date: marks.date.or(marked_date), pin, ..marks }.line(true);
+    let end = entry::line_end(entry.text());
+    Piece::plain(format!("### {heading}{end}{marker}{end}{body}"))
+}
+
+/// ": otto round late", for a file with no heading of its own.
+fn topic(file_name: &str) -> String {
+    let mut name = file_name[..file_name.len() - ".md".len()].to_owned();
+    if let Some((_, at)) = Date::find(&name) {
+        name.replace_range(at, "");
+    }
+    let words: Vec<&str> = entry::title::words(&name).collect();
+    if words.is_empty() { String::new() } else { format!(": {}", words.join(" ")) }
+}

@@ -1,0 +1,122 @@
+//! Points out decisions that seem to disagree. It only ever reports: both stay, and a person picks.
+
+use serde::Serialize;
+
+use crate::memory::entry::{Entry, Summary, fields, title};
+use crate::memory::place::Shelf;
+use crate::rank::terms::{self, Term};
+
+/// Each is compared with every decision, so only this many of the newest are.
+const MOST_CHECKED: usize = 50;
+/// An entry's rule comes in its first few sentences.
+const MOST_SENTENCES: usize = 4;
+const NEGATIONS: [&str; 10] =
+    ["never", "not", "no", "don", "dont", "avoid", "stop", "without", "cannot", "disable"];
+/// Words that give a rule its force or its form, and say nothing of its subject.
+const FILLERS: [&str; 9] =
+    ["always", "must", "should", "enable", "user", "directive", "decision", "approved", "instead"];
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Tension {
+    pub newer: Summary,
+    pub older: Summary,
+}
+
+/// A title or a sentence.
+struct Claim {
+    terms: Vec<Term>,
+    is_negative: bool,
+}
+
+impl Claim {
+    fn new(text: &str) -> Self {
+        let mut claim = Self { terms: Vec::new(), is_negative: false };
+        terms::each_word(text, |word, _| {
+            let is_in = |words: &[&str]| words.iter().any(|known| word.eq_ignore_ascii_case(known));
+            if is_in(&NEGATIONS) {
+                claim.is_negative = true;
+            } else if !is_in(&FILLERS) {
+                claim.terms.extend(Term::of(word));
+            }
+        });
+        claim.terms.sort();
+        claim.terms.dedup();
+        claim
+    }
+
+    /// How many terms both have, and what share of all their terms that is.
+    fn overlap(&self, other: &Self) -> (usize, f64) {
+        let shared =
+            self.terms.iter().filter(|term| other.terms.binary_search(term).is_ok()).count();
+        (shared, 2.0 * shared as f64 / (self.terms.len() + other.terms.len()).max(1) as f64)
+    }
+}
+
+struct Stance<'a> {
+    entry: Entry<'a>,
+    /// The title, and then the first sentences.
+    claims: Vec<Claim>,
+}
+
+impl<'a> Stance<'a> {
+    fn new(entry: Entry<'a>) -> Self {
+        let is_current = entry.place().shelf <= Shelf::Main || entry.is_pinned();
+        let prose = entry.content().skip(1).filter_map(|line| match fields::split(line) {
+            Some((key, value)) => ["what", "decision"]
+                .iter()
+                .any(|name| key.eq_ignore_ascii_case(name))
+                .then_some(value),
+            None => Some(line).filter(|line| !title::names_a_part(line)),
+        });
+        let sentences = prose.flat_map(|line| line.split(". ")).take(if is_current {
+            MOST_SENTENCES
+        } else {
+            0
+        });
+        let texts = std::iter::once(entry.title()).chain(sentences);
+        Self {
+            entry,
+            claims: texts.map(|text| Claim::new(&text[..text.floor_char_boundary(300)])).collect(),
+        }
+    }
+
+    fn is_at_odds_with(&self, other: &Self) -> bool {
+        let denies = |one: &Claim, other: &Claim| {
+            one.is_negative != other.is_negative
+                && matches!(one.overlap(other), (1.., 1.0..) | (2.., 0.7..))
+        };
+        let (ours, theirs) = (&self.claims[0], &other.claims[0]);
+        let is_same_subject = matches!(ours.overlap(theirs), (1.., 1.0..) | (2.., 0.66..))
+            || differ_in_one_word(self.entry.title(), other.entry.title());
+        let says_the_same = || self.entry.content().skip(1).eq(other.entry.content().skip(1));
+        self.claims.iter().any(|claim| other.claims.iter().any(|other| denies(claim, other)))
+            || (is_same_subject && !says_the_same())
+    }
+}
+
+/// "Indent with tabs" and "Indent with spaces", but not "Release 1 notes" and "Release 2 notes".
+fn differ_in_one_word(one: &str, other: &str) -> bool {
+    let length = title::words(one).count();
+    let mut different =
+        title::words(one).zip(title::words(other)).filter(|(a, b)| !a.eq_ignore_ascii_case(b));
+    length >= 3
+        && different.next().is_some_and(|(word, _)| !word.contains(|c: char| c.is_ascii_digit()))
+        && different.next().is_none()
+        && title::words(other).count() == length
+}
+
+/// For each of `arriving`, the latest decision before it that it seems to disagree with.
+pub fn find<'a>(arriving: &[Entry<'a>], filed: impl Iterator<Item = Entry<'a>>) -> Vec<Tension> {
+    let is_live = |entry: &Entry<'_>| entry.is_decision() && !entry.is_superseded();
+    let mut stances: Vec<Stance<'_>> = filed.filter(is_live).map(Stance::new).collect();
+    stances.sort_by_key(|stance| stance.entry.date());
+    let first_new = stances.len();
+    stances.extend(arriving.iter().copied().filter(is_live).map(Stance::new));
+
+    let newest = first_new.max(stances.len().saturating_sub(MOST_CHECKED))..stances.len();
+    let tension = |at: usize| {
+        let older = stances[..at].iter().rev().find(|older| stances[at].is_at_odds_with(older))?;
+        Some(Tension { newer: stances[at].entry.summary(), older: older.entry.summary() })
+    };
+    newest.filter_map(tension).collect()
+}
