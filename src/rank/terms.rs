@@ -78,6 +78,19 @@ pub fn each_word<'a>(text: &'a str, mut visit: impl FnMut(&'a str, usize)) {
     }
 }
 
+/// Whether a word can begin after `before`.
+pub fn is_word_edge(before: &str) -> bool {
+    !before.ends_with(char::is_alphanumeric)
+}
+
+/// The text before and after each use of `word` that is not part of a longer one.
+pub fn whole_matches<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let sides =
+        text.match_indices(word).map(move |(at, _)| (&text[..at], &text[at + word.len()..]));
+    sides
+        .filter(|(before, after)| is_word_edge(before) && !after.starts_with(char::is_alphanumeric))
+}
+
 const GAP: u8 = 0;
 const PLAIN: u8 = 1;
 const UPPER: u8 = 2;

@@ -10,8 +10,10 @@ use serde::Serialize;
 use super::Candidate;
 use super::craft::{self, Craft};
 use super::rules::Rules;
+use crate::memory::{Entry, Memory};
 use crate::rank::Query;
-use crate::store::{INBOX, Store};
+use crate::rank::terms::whole_matches;
+use crate::store::Store;
 use crate::team::markdown::words;
 use crate::team::{Member, Team};
 use crate::{MemberId, Result, text};
@@ -29,7 +31,8 @@ const LENGTH_DAMPING: f64 = 0.4;
 
 const LOGS: &str = "orchestration-log";
 const NEWEST_LOGS: usize = 200;
-const LOG_BYTES: usize = 2000;
+/// Past this, a note's words count for next to nothing.
+const NOTE_BYTES: usize = 2000;
 const WORDS_IN_A_REASON: usize = 4;
 
 /// The evidence for one member, before it is weighted.
@@ -72,17 +75,22 @@ impl Profile {
             store.list(LOGS)?.into_iter().rev().filter(|log| log.is_markdown()).collect();
         let logs: Vec<_> =
             logs.iter().take(NEWEST_LOGS).map(|log| (log, spawned(team, log.name()))).collect();
+        let memory = Memory::load(store)?;
+        let decisions: Vec<_> = memory.decisions().filter(Entry::has_heading).collect();
+        let decisions: Vec<_> =
+            decisions.par_iter().map(|entry| (entry.title(), author(team, entry))).collect();
         let read = |member: &Member| {
             let mut work = Field::default();
-            let mut notes = store.list(&member.folder())?;
-            notes.retain(|file| file.name().to_lowercase().starts_with("history"));
-            notes.extend(store.list(&format!("{}/{INBOX}", member.folder()))?);
-            for file in notes.iter().filter(|file| file.is_markdown()) {
-                work.add_history(&store.read(&file.path)?.unwrap_or_default());
+            for file in memory.documents() {
+                if file.place().member.as_ref() == Some(&member.id) && !file.place().retired {
+                    work.add_history(file.text());
+                }
+            }
+            for (title, _) in decisions.iter().filter(|(_, author)| *author == Some(member)) {
+                work.add_note(title);
             }
             for (log, _) in logs.iter().filter(|(_, spawned)| *spawned == Some(member)) {
-                let log = store.read(&log.path)?.unwrap_or_default();
-                work.add_note(log[..log.floor_char_boundary(LOG_BYTES)].to_owned());
+                work.add_note(&store.read(&log.path)?.unwrap_or_default());
             }
             Ok(Self {
                 member: member.clone(),
@@ -102,6 +110,16 @@ fn spawned<'a>(team: &'a Team, file_name: &str) -> Option<&'a Member> {
     let mut named =
         team.agents().filter(|member| name.contains(&format!(" {} ", words(member.id.as_str()))));
     named.next().filter(|_| named.next().is_none())
+}
+
+/// The first agent that a decision's byline names, or else its title.
+fn author<'a>(team: &'a Team, decision: &Entry) -> Option<&'a Member> {
+    let first_in = |text: &str| {
+        let place =
+            |member: &'a Member| Some((whole_matches(text, &member.name).next()?.0.len(), member));
+        team.agents().filter_map(place).min_by_key(|(place, _)| *place).map(|(_, member)| member)
+    };
+    decision.author().and_then(first_in).or_else(|| first_in(decision.first_line()))
 }
 
 /// A charter without what it says that the member does not do, and without its housekeeping.
@@ -143,11 +161,12 @@ impl Field {
         Self { size: text.len() as f64 / BYTES_A_WORD, notes: vec![text], fades: false }
     }
 
-    fn add_note(&mut self, note: String) {
+    fn add_note(&mut self, note: &str) {
+        let note = &note[..note.floor_char_boundary(NOTE_BYTES)];
         self.fades = true;
         self.size +=
             NOTE_HALF_WEIGHT * (note.len() as f64 / NOTE_HALF_WEIGHT).ln_1p() / BYTES_A_WORD;
-        self.notes.push(note);
+        self.notes.push(note.to_owned());
     }
 
     /// Each heading begins a note. Team updates are news of what others did.
@@ -155,14 +174,15 @@ impl Field {
         let mut note = String::new();
         for line in history.split_inclusive('\n') {
             if line.starts_with('#') {
-                self.add_note(std::mem::take(&mut note));
+                self.add_note(&note);
+                note.clear();
             }
             let opening = &line[..line.floor_char_boundary(48)];
             if !["📌", "Team update", "Team Update"].iter().any(|mark| opening.contains(mark)) {
                 note.push_str(line);
             }
         }
-        self.add_note(note);
+        self.add_note(&note);
     }
 
     fn uses(&self, query: &Query) -> Vec<f64> {

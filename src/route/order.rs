@@ -5,7 +5,7 @@ use globset::GlobBuilder;
 use super::Candidate;
 use super::evidence::{self, Profile};
 use super::rules::{Rule, Rules};
-use crate::rank::terms::terms;
+use crate::rank::terms::{is_word_edge, terms, whole_matches};
 use crate::team::markdown::words;
 use crate::team::{Member, Team};
 use crate::{MemberId, text};
@@ -140,18 +140,6 @@ fn is_addressed(member: &Member, task: &str, lower: &str) -> bool {
         })
     };
     addressed(&name) || addressed(member.id.as_str())
-}
-
-fn is_word_edge(before: &str) -> bool {
-    !before.ends_with(char::is_alphanumeric)
-}
-
-/// The text before and after each use of `word` that is not part of a longer one.
-fn whole_matches<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let sides =
-        text.match_indices(word).map(move |(at, _)| (&text[..at], &text[at + word.len()..]));
-    sides
-        .filter(|(before, after)| is_word_edge(before) && !after.starts_with(char::is_alphanumeric))
 }
 
 /// For each path in the task, the owner of the longest pattern that covers it.
