@@ -1,0 +1,338 @@
+//! Scores passages for a task, in two stages.
+//!
+//! One quick scan scores every document. Only the best are then cut into passages, and each passage
+//! gets the weighted sum of its [`Signals`]: the log-odds, give or take a constant, that it is the
+//! line which the task has to obey.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::cues;
+use super::document::Document;
+use super::passage::{self, Form, Passage};
+use crate::rank::terms::{Term, terms};
+use crate::rank::{Bm25, Matches, Query, rarity, relative_to_best};
+use crate::team::Member;
+
+const WHOLE: Bm25 = Bm25 { saturation: 2.0, length_penalty: 0.75 };
+const SHORT: Bm25 = Bm25 { saturation: 1.2, length_penalty: 0.4 };
+const TITLE_SHARE: f32 = 0.3;
+
+/// How many of the best documents say what the task is about, in the team's own words.
+const FEEDBACK_DOCUMENTS: usize = 5;
+const FEEDBACK_PASSAGES: usize = 20;
+const FEEDBACK_TERMS: usize = 15;
+
+/// The evidence for one passage. The matches are shares of the best match, from 0 to 1.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Signals {
+    /// The task's words in the entry, in its title, in the passage's section and in the passage.
+    pub entry: f32,
+    pub title: f32,
+    pub section: f32,
+    pub passage: f32,
+    /// Two words of the task next to each other, anywhere in the entry.
+    pub phrase: f32,
+    /// How like the best entries this entry is, and how like the best passages this passage. These
+    /// find a rule that shares no word with the task.
+    pub related_entry: f32,
+    pub related_passage: f32,
+    /// Whether the wording is that of a rule.
+    pub rule: f32,
+    /// 1 if the member wrote the entry.
+    pub own: f32,
+    /// The logarithms of the number of newer entries, and of the entry's number of passages.
+    pub age: f32,
+    pub size: f32,
+    /// See [`Document::standing`].
+    pub standing: f32,
+}
+
+/// Fitted by maximum likelihood to model-labelled tasks from real teams; `standing` is set by hand.
+const WEIGHTS: Signals = Signals {
+    entry: 3.0,
+    title: 0.8,
+    section: 0.6,
+    passage: 1.5,
+    phrase: 1.0,
+    related_entry: 1.8,
+    related_passage: 1.0,
+    rule: 1.0,
+    own: 0.4,
+    age: -0.6,
+    size: -0.4,
+    standing: 1.0,
+};
+
+impl Signals {
+    /// Each signal's name and what it adds to the score.
+    pub fn weighted(&self) -> [(&'static str, f32); 12] {
+        [
+            ("entry", self.entry * WEIGHTS.entry),
+            ("title", self.title * WEIGHTS.title),
+            ("section", self.section * WEIGHTS.section),
+            ("passage", self.passage * WEIGHTS.passage),
+            ("phrase", self.phrase * WEIGHTS.phrase),
+            ("related entry", self.related_entry * WEIGHTS.related_entry),
+            ("related passage", self.related_passage * WEIGHTS.related_passage),
+            ("rule", self.rule * WEIGHTS.rule),
+            ("own", self.own * WEIGHTS.own),
+            ("age", self.age * WEIGHTS.age),
+            ("size", self.size * WEIGHTS.size),
+            ("standing", self.standing * WEIGHTS.standing),
+        ]
+    }
+
+    pub fn score(&self) -> f32 {
+        self.weighted().iter().map(|(_, part)| part).sum()
+    }
+}
+
+/// The first stage: how well each document matches as a whole.
+pub struct Scan {
+    pub term_weights: Vec<f32>,
+    pub entries: Vec<f32>,
+    pub titles: Vec<f32>,
+}
+
+impl Scan {
+    pub fn new(documents: &[Document], query: &Query) -> Self {
+        let entries = count(query, documents.par_iter().map(|document| document.text));
+        let titles = count(query, documents.par_iter().map(|document| document.title));
+        let term_weights = entries.term_weights();
+        Self {
+            entries: entries.scores(WHOLE, &term_weights),
+            titles: titles.scores(SHORT, &term_weights),
+            term_weights,
+        }
+    }
+
+    /// The documents' indexes with their scores, best first, by their match alone.
+    pub fn ranking(&self) -> Vec<(usize, f32)> {
+        let scores =
+            self.entries.iter().zip(&self.titles).map(|(entry, title)| entry + TITLE_SHARE * title);
+        let mut ranking: Vec<_> = scores.enumerate().collect();
+        ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranking
+    }
+
+    /// How well each of `passages` matches.
+    pub fn passages(&self, query: &Query, passages: &[Passage]) -> Vec<f32> {
+        count(query, passages.par_iter().map(|passage| passage.text))
+            .scores(SHORT, &self.term_weights)
+    }
+}
+
+fn count<'a>(query: &Query, texts: impl ParallelIterator<Item = &'a str>) -> Matches {
+    let empty = || Matches::new(query.terms().len());
+    let add = |mut matches: Matches, text: &str| {
+        let mut uses = Vec::new();
+        query.find(text, |term, _| uses.push(term));
+        matches.push(text.len(), uses);
+        matches
+    };
+    texts.fold(empty, add).reduce(empty, |mut first, second| {
+        first.append(second);
+        first
+    })
+}
+
+pub struct Scored<'a> {
+    pub passage: Passage<'a>,
+    pub signals: Signals,
+    terms: Vec<Term>,
+}
+
+/// A document that reached the second stage. It has at least one passage.
+pub struct Candidate<'a> {
+    pub document: &'a Document<'a>,
+    pub passages: Vec<Scored<'a>>,
+}
+
+/// The passages of the most promising `pool_bytes` of `documents`, which come newest first and
+/// keep that order.
+pub fn candidates<'a>(
+    documents: &'a [Document<'a>],
+    about: &str,
+    member: Option<&Member>,
+    pool_bytes: usize,
+) -> Vec<Candidate<'a>> {
+    let query = Query::new(about);
+    let scan = Scan::new(documents, &query);
+    let mut newer = FxHashMap::default();
+    let mut pool: Vec<(usize, Signals)> = Vec::with_capacity(documents.len());
+    for (at, document) in documents.iter().enumerate() {
+        let newer = newer.entry(document.kind).or_insert(0.0_f32);
+        let signals = Signals {
+            entry: scan.entries[at],
+            title: scan.titles[at],
+            own: f32::from(member.is_some_and(|member| document.is_by(member))),
+            age: (*newer / 10.0).ln_1p(),
+            standing: document.standing(),
+            ..Signals::default()
+        };
+        *newer += 1.0;
+        pool.push((at, signals));
+    }
+    // The signals of the second stage mostly follow the entry's match, so here it counts again.
+    pool.sort_by_cached_key(|(_, signals)| (-1e4 * (signals.score() + 4.0 * signals.entry)) as i32);
+    let mut bytes = 0;
+    pool.retain(|&(at, _)| {
+        let document = &documents[at];
+        let has_room = bytes < pool_bytes;
+        // One huge entry must not be the whole pool.
+        bytes += document.text.len().min(pool_bytes / 20);
+        has_room || document.pinned
+    });
+    pool.sort_by_key(|(at, _)| *at);
+
+    let mut candidates: Vec<_> =
+        pool.into_par_iter().map(|(at, signals)| cut(&documents[at], signals)).collect();
+    match_passages(&mut candidates, &query, &scan.term_weights);
+    match_phrases(&mut candidates, &query);
+    // With no match at all, the "best" entries are merely the newest and say nothing of the task.
+    if scan.entries.contains(&1.0) {
+        feed_back(&mut candidates, &query);
+    }
+    candidates
+}
+
+fn cut<'a>(document: &'a Document<'a>, signals: Signals) -> Candidate<'a> {
+    let mut passages = passage::split(document.body);
+    if passages.is_empty() {
+        // All that it says is in its title, which a quotation always has.
+        passages.push(Passage {
+            text: "",
+            form: Form::Prose,
+            context: "",
+            section: 0,
+            aside: false,
+        });
+    }
+    let size = (passages.len() as f32).ln();
+    let score = |passage: Passage<'a>| {
+        let terms = terms(if passage.text.is_empty() { document.title } else { passage.text });
+        let rule = cues::rule_likeness(&passage, terms.len());
+        Scored { passage, terms, signals: Signals { rule, size, ..signals } }
+    };
+    Candidate { document, passages: passages.into_iter().map(score).collect() }
+}
+
+fn all<'c, 'a>(candidates: &'c mut [Candidate<'a>]) -> impl Iterator<Item = &'c mut Scored<'a>> {
+    candidates.iter_mut().flat_map(|candidate| &mut candidate.passages)
+}
+
+fn match_passages(candidates: &mut [Candidate], query: &Query, term_weights: &[f32]) {
+    let mut passages = Matches::new(term_weights.len());
+    let mut sections = passages.clone();
+    let mut section_sizes = Vec::new();
+    let same_section = |a: &Scored, b: &Scored| a.passage.section == b.passage.section;
+    for section in candidates.iter().flat_map(|candidate| candidate.passages.chunk_by(same_section))
+    {
+        let mut uses = Vec::new();
+        query.find(section[0].passage.context, |term, _| uses.push(term));
+        for Scored { terms, .. } in section {
+            let before = uses.len();
+            uses.extend(terms.iter().filter_map(|&term| query.index_of(term)));
+            passages.push(terms.len(), uses[before..].iter().copied());
+        }
+        sections.push(section.iter().map(|scored| scored.terms.len()).sum(), uses);
+        section_sizes.push(section.len());
+    }
+    let sections = sections.scores(WHOLE, term_weights).into_iter().zip(section_sizes);
+    let sections = sections.flat_map(|(score, size)| std::iter::repeat_n(score, size));
+    for ((scored, passage), section) in
+        all(candidates).zip(passages.scores(SHORT, term_weights)).zip(sections)
+    {
+        (scored.signals.passage, scored.signals.section) = (passage, section);
+    }
+}
+
+fn match_phrases(candidates: &mut [Candidate], query: &Query) {
+    let position = |term| query.index_of(term).map(|index| query.terms()[index].position);
+    let is_phrase =
+        |pair: &&[Term]| position(pair[0]).is_some_and(|at| position(pair[1]) == Some(at + 1));
+    for Candidate { passages, .. } in candidates {
+        let phrases =
+            passages.iter().map(|scored| scored.terms.windows(2).filter(is_phrase).take(2).count());
+        let phrase = phrases.max().unwrap_or(0) as f32 / 2.0;
+        passages.iter_mut().for_each(|scored| scored.signals.phrase = phrase);
+    }
+}
+
+/// Pseudo-relevance feedback: takes the best matches to be right, and favours what is like them.
+fn feed_back(candidates: &mut [Candidate], query: &Query) {
+    let mut vectors: Vec<_> = candidates.par_iter().map(term_counts).collect();
+    let mut rarities: FxHashMap<Term, f32> = FxHashMap::default();
+    vectors.iter().flatten().for_each(|(term, _)| *rarities.entry(*term).or_default() += 1.0);
+    rarities.values_mut().for_each(|having| *having = rarity(*having, vectors.len() as f32));
+    vectors.par_iter_mut().for_each(|vector| {
+        vector.iter_mut().for_each(|(term, weight)| *weight *= rarities[term]);
+        let norm = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
+        vector.iter_mut().for_each(|(_, weight)| *weight /= norm);
+    });
+    relate_entries(candidates, &vectors);
+    relate_passages(candidates, query, &rarities);
+}
+
+/// Each of the candidate's terms with the logarithm of its count.
+fn term_counts(candidate: &Candidate) -> Vec<(Term, f32)> {
+    let mut terms = terms(candidate.document.title);
+    candidate.passages.iter().for_each(|scored| terms.extend(&scored.terms));
+    terms.sort_unstable();
+    terms.chunk_by(Term::eq).map(|uses| (uses[0], (uses.len() as f32).ln_1p())).collect()
+}
+
+fn relate_entries(candidates: &mut [Candidate], vectors: &[Vec<(Term, f32)>]) {
+    let mut pulls: Vec<_> =
+        candidates.iter().map(|c| c.passages[0].signals.entry.powi(3)).enumerate().collect();
+    pulls.sort_by(|a, b| b.1.total_cmp(&a.1));
+    pulls.truncate(FEEDBACK_DOCUMENTS);
+    let mut centre: FxHashMap<Term, f32> = FxHashMap::default();
+    for &(at, pull) in &pulls {
+        vectors[at]
+            .iter()
+            .for_each(|(term, weight)| *centre.entry(*term).or_default() += pull * weight);
+    }
+    let cosine = |vector: &Vec<(Term, f32)>| -> f32 {
+        vector.iter().filter_map(|(term, weight)| Some(centre.get(term)? * weight)).sum()
+    };
+    let mut likeness: Vec<f32> = vectors.iter().map(cosine).collect();
+    // Most of an entry's likeness to itself is no news.
+    pulls.iter().for_each(|&(at, pull)| likeness[at] = (likeness[at] - 0.7 * pull).max(0.0));
+    for (candidate, likeness) in candidates.iter_mut().zip(relative_to_best(likeness)) {
+        candidate.passages.iter_mut().for_each(|scored| scored.signals.related_entry = likeness);
+    }
+}
+
+fn relate_passages(candidates: &mut [Candidate], query: &Query, rarities: &FxHashMap<Term, f32>) {
+    let fit = |Scored { signals, .. }: &Scored| signals.entry + signals.section + signals.passage;
+    let mut best: Vec<&Scored> =
+        candidates.iter().flat_map(|candidate| &candidate.passages).collect();
+    best.sort_by_cached_key(|scored| (-1e4 * fit(scored)) as i32);
+    let mut shared: FxHashMap<Term, (usize, f32)> = FxHashMap::default();
+    for (at, scored) in best.iter().take(FEEDBACK_PASSAGES).enumerate() {
+        for &term in scored.terms.iter().filter(|&&term| query.index_of(term).is_none()) {
+            let (last_seen, passages) = shared.entry(term).or_insert((at, 1.0));
+            *passages += f32::from(std::mem::replace(last_seen, at) != at);
+        }
+    }
+    let repeated = shared.into_iter().filter(|(_, (_, passages))| *passages > 1.0);
+    let mut expansion: Vec<_> =
+        repeated.map(|(term, (_, passages))| (term, passages.sqrt() * rarities[&term])).collect();
+    expansion.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    let (added, weights): (Vec<Term>, Vec<f32>) =
+        expansion.into_iter().take(FEEDBACK_TERMS).unzip();
+
+    let mut matches = Matches::new(added.len());
+    for Scored { terms, .. } in all(candidates) {
+        matches.push(
+            terms.len(),
+            terms.iter().filter_map(|term| added.iter().position(|other| other == term)),
+        );
+    }
+    for (scored, likeness) in all(candidates).zip(matches.scores(SHORT, &weights)) {
+        scored.signals.related_passage = likeness;
+    }
+}
