@@ -1,6 +1,8 @@
 //! The roster, charters, skills, presets and packs.
 
 pub mod cast;
+pub mod draft;
+mod edit;
 pub mod markdown;
 mod member;
 pub mod packs;
@@ -11,7 +13,9 @@ mod roster;
 pub mod scan;
 pub mod skills;
 mod state;
+pub mod transfer;
 
+pub use edit::{Retirement, add_member, add_missing, retire};
 pub use member::{Member, MemberKind};
 pub use recruit::Recruit;
 pub use role::RoleKind;
@@ -119,7 +123,7 @@ impl Team {
 
 /// What two spellings of one name have in common: `Zoë`, `zoe`; `Obi Wan`, `obi-wan`.
 fn name_key(name: &str) -> String {
-    text::slug(name, 100).replace('-', "")
+    text::slug(&markdown::words(name), 100).replace('-', "")
 }
 
 #[cfg(test)]

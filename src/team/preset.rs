@@ -45,6 +45,7 @@ pub const BUILT_IN: [BuiltIn; 5] = [
 ];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Preset {
     #[serde(default)]
     pub name: String,
@@ -54,8 +55,15 @@ pub struct Preset {
     #[serde(default)]
     pub members: Vec<Recruit>,
     /// Files by their path under `pipelines/`.
-    #[serde(default)]
+    #[serde(skip_deserializing, skip_serializing_if = "BTreeMap::is_empty")]
     pub pipelines: BTreeMap<String, String>,
+}
+
+/// What a preset added to a team.
+#[derive(Debug, Default, Serialize)]
+pub struct Applied {
+    pub members: Vec<String>,
+    pub pipelines: Vec<String>,
 }
 
 /// Squad's `preset.json`. The keywords are our addition.
@@ -77,7 +85,7 @@ struct ManifestAgent {
 }
 
 impl Preset {
-    /// The built-in or saved preset of this name, or the one in this folder.
+    /// The built-in or saved preset of this name, or the one in this folder or YAML file.
     pub fn find(workspace: &Workspace, name: &str) -> Result<Self> {
         if let Some(built_in) =
             BUILT_IN.iter().find(|preset| preset.name.eq_ignore_ascii_case(name))
@@ -93,6 +101,7 @@ impl Preset {
         let typed = workspace.cwd.join(name);
         match saved.get(name).or(Some(&typed).filter(|folder| folder.is_dir())) {
             Some(folder) => Self::read(&files::real_path(folder)?),
+            None if typed.is_file() => text::yaml(&files::read(&typed)?, name),
             None => Err(Error::new(format!("there is no preset `{name}`"))
                 .suggest(name, Self::names(&workspace.env).iter().map(String::as_str))
                 .hint("`squad preset list` shows them all")),
@@ -119,8 +128,19 @@ impl Preset {
         Ok(recruits)
     }
 
-    /// Adds the pipelines that the team does not have, and returns their paths.
-    pub fn add_pipelines(&self, store: &Store) -> Result<Vec<String>> {
+    /// Founds a team from this preset, or adds what an existing team lacks. It overwrites nothing.
+    pub fn apply(&self, store: &Store, project: &Project) -> Result<Applied> {
+        let recruits = self.recruits(project)?;
+        let members = if store.has_team() {
+            super::add_missing(store, &recruits)?
+        } else {
+            cast::found(store, project, &recruits)?;
+            recruits.into_iter().map(|recruit| recruit.name).collect()
+        };
+        Ok(Applied { members, pipelines: self.add_pipelines(store)? })
+    }
+
+    fn add_pipelines(&self, store: &Store) -> Result<Vec<String>> {
         let mut added = Vec::new();
         for (file, text) in &self.pipelines {
             let path = format!("{PIPELINES}/{file}");

@@ -12,16 +12,21 @@ const TEMPLATE_BYTES: u64 = 1024;
 
 /// Fails unless `store` holds a team and that team's memory.
 pub fn require(store: &Store) -> Result<()> {
-    if !store.has_team() {
-        return Err(Error::new(format!("there is no team in {}", store.project().display()))
-            .hint("run `squad init` to cast one"));
-    }
+    require_roster(store)?;
     let has_memory =
         store.path("decisions.md")?.metadata().is_ok_and(|file| file.len() >= TEMPLATE_BYTES);
     match has_memory {
         true => Ok(()),
         false => memory_elsewhere(store)?.map_or(Ok(()), Err),
     }
+}
+
+pub(super) fn require_roster(store: &Store) -> Result<()> {
+    if !store.has_team() {
+        return Err(Error::new(format!("there is no team in {}", store.project().display()))
+            .hint("run `squad init` to cast one"));
+    }
+    Ok(())
 }
 
 /// What to tell the user if the team's settings put its memory somewhere else.
