@@ -1,28 +1,116 @@
-use crate::Result;
-use crate::cli::{Context, Exit};
-use crate::team::preset::{self, Preset};
+//! `squad init`
+
+use serde_json::json;
+
+use crate::cli::connect::ForFlags;
+use crate::cli::{Context, Exit, ui};
+use crate::config::keys::run::{GATES, SETUP};
+use crate::team::preset::{self, Applied, Preset};
 use crate::team::scan::Project;
 use crate::team::{Team, cast};
+use crate::{Result, Workspace, files, memory};
 
 /// Cast a team that fits this project
+///
+/// It reads file names and manifests, asks nothing and overwrites nothing. Where there is a team
+/// already, it only sets this clone up to merge the team's memory.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  squad init")]
+#[command(
+    after_help = "Examples:\n  squad init\n  squad init --preset fix-loop\n  squad init --for claude"
+)]
 pub struct Args {
-    /// Start from a preset: its name, or a folder
-    #[arg(long, default_value = preset::DEFAULT)]
-    preset: String,
+    /// Start from a preset: its name, folder or YAML file
+    #[arg(long)]
+    preset: Option<String>,
+    #[command(flatten)]
+    hosts: ForFlags,
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
+    if args.hosts.is_removal() {
+        return cx.answer(&json!({"hosts": args.hosts.apply(cx)?}), String::new);
+    }
     let workspace = cx.workspace()?;
     let store = &workspace.store;
-    if !store.has_team() {
+    let is_new = !store.has_team() || Team::read(store)?.agents().next().is_none();
+    let mut added = Applied::default();
+    if is_new || args.preset.is_some() {
         let project = Project::scan(store.project());
-        let preset = Preset::find(workspace, &args.preset)?;
-        let recruits = preset.recruits(&project)?;
-        preset.add_pipelines(store)?;
-        cast::found(store, &project, &recruits)?;
+        let preset = Preset::find(workspace, args.preset.as_deref().unwrap_or(preset::DEFAULT))?;
+        added = preset.apply(store, &project)?;
+        if is_new {
+            cast::furnish(store, &project)?;
+        }
     }
+    memory::git_setup::install(workspace)?;
     let team = Team::load(store)?;
-    cx.answer(&serde_json::json!({"members": team.members}), || super::status::roster(&team))
+    let config = workspace.config.with_project(store)?;
+    let (gates, setup) = (config.get(&GATES)?, config.get(&SETUP)?);
+    if !cx.json {
+        ui::out(match is_new {
+            true => welcome(workspace, &team, &gates, setup.as_deref())?,
+            false if args.preset.is_some() => super::preset::additions(&added),
+            false => already(workspace),
+        })?;
+    }
+    let hosts = args.hosts.apply(cx)?;
+    let result = json!({
+        "folder": store.dir(), "created": is_new, "members": team.members, "added": added,
+        "gates": gates, "setup": setup, "hosts": hosts,
+    });
+    cx.answer(&result, String::new)
+}
+
+fn welcome(
+    workspace: &Workspace,
+    team: &Team,
+    gates: &[String],
+    setup: Option<&str>,
+) -> Result<String> {
+    let dir = workspace.store.dir();
+    let folder = files::slashed(dir.strip_prefix(&workspace.cwd).unwrap_or(dir));
+    let mut found: Vec<String> =
+        gates.iter().map(|gate| format!("Every change must pass {}.\n", ui::code(gate))).collect();
+    if gates.is_empty() {
+        found.push(format!(
+            "No test command was found. Name one with {}.\n",
+            ui::code("squad config set gates \"COMMAND\"")
+        ));
+    }
+    found
+        .extend(setup.map(|setup| format!("Each new worktree starts with {}.\n", ui::code(setup))));
+    let commit = match &workspace.repo {
+        None => "git init && git add -A && git commit -m \"Start with a team\"".to_owned(),
+        Some(repo) if repo.find("HEAD")?.is_none() => {
+            "git add -A && git commit -m \"Start with a team\"".to_owned()
+        }
+        Some(_) => {
+            format!("git add {} && git commit -m \"Add a team\"", shell_words::quote(&folder))
+        }
+    };
+    let next = [&commit, "squad route \"Add tests for the login page\"", "squad run \"TASK\""];
+    Ok(format!(
+        "{}\n{}\n{}\n{}\n{}",
+        ui::bold(format_args!("Cast a team in {folder}/")),
+        super::roster(&team.members),
+        found.concat(),
+        ui::bold("Next"),
+        next.map(|command| format!("  {}\n", ui::code(command))).concat(),
+    ))
+}
+
+fn already(workspace: &Workspace) -> String {
+    let store = &workspace.store;
+    let mut said = format!(
+        "There is a team in {} already; {} shows it.",
+        store.dir().display(),
+        ui::code("squad status")
+    );
+    if store.project() != workspace.cwd {
+        said += &format!(
+            "\nTo give this folder its own, run {}.",
+            ui::code("squad init --team-root .")
+        );
+    }
+    said
 }

@@ -1,15 +1,35 @@
 //! Commands that set up and show the team.
 
+mod config;
+mod export;
+mod import;
 mod init;
+mod member;
+mod pipeline;
+mod preset;
+mod skill;
 mod status;
 
-use super::{Context, Exit};
+use super::{Context, Exit, ui};
 use crate::Result;
+use crate::team::{Member, MemberKind};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Init(init::Args),
     Status(status::Args),
+    #[command(subcommand)]
+    Member(member::Command),
+    #[command(subcommand)]
+    Skill(skill::Command),
+    #[command(subcommand)]
+    Pipeline(pipeline::Command),
+    #[command(subcommand)]
+    Preset(preset::Command),
+    #[command(subcommand)]
+    Config(config::Command),
+    Export(export::Args),
+    Import(import::Args),
 }
 
 impl Command {
@@ -17,6 +37,32 @@ impl Command {
         match self {
             Self::Init(args) => init::run(args, cx),
             Self::Status(args) => status::run(args, cx),
+            Self::Member(command) => member::run(command, cx),
+            Self::Skill(command) => skill::run(command, cx),
+            Self::Pipeline(command) => pipeline::run(command, cx),
+            Self::Preset(command) => preset::run(command, cx),
+            Self::Config(command) => config::run(command, cx),
+            Self::Export(args) => export::run(args, cx),
+            Self::Import(args) => import::run(args, cx),
         }
     }
+}
+
+/// A member's cells in a listing: id, name and role.
+fn member_cells(member: &Member) -> Vec<String> {
+    let remark = match member.kind {
+        MemberKind::Human => " (human)",
+        MemberKind::System => " (built in)",
+        MemberKind::Agent if !member.active => " (inactive)",
+        MemberKind::Agent => "",
+    };
+    vec![
+        format!("  {}", ui::code(&member.id)),
+        member.name.clone(),
+        format!("{}{}", member.role, ui::dim(remark)),
+    ]
+}
+
+fn roster(members: &[Member]) -> String {
+    ui::table(members.iter().map(member_cells))
 }

@@ -1,17 +1,140 @@
-use crate::Result;
+//! `squad status`
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
 use crate::cli::{Context, Exit, ui};
-use crate::team::Team;
+use crate::config::keys::run::GATES;
+use crate::memory::{self, Budget};
+use crate::rank::tokens;
+use crate::team::{self, Member, Team};
+use crate::{Result, Workspace, text};
 
-/// Show the roster
+/// Show the roster, memory against its budgets, and what to do next
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  squad status")]
-pub struct Args {}
-
-pub fn run(_: Args, cx: &Context) -> Result<Exit> {
-    let team = Team::load(&cx.workspace()?.store)?;
-    cx.answer(&serde_json::json!({"members": team.members}), || roster(&team))
+#[command(after_help = "Example:\n  squad status --tokens")]
+pub struct Args {
+    /// Also count each file's tokens exactly (o200k)
+    #[arg(long)]
+    tokens: bool,
 }
 
-pub fn roster(team: &Team) -> String {
-    ui::table(team.members.iter().map(|member| [ui::code(&member.id), member.role.clone()]))
+#[derive(Serialize)]
+struct Status<'a> {
+    folder: &'a std::path::Path,
+    members: &'a [Member],
+    memory: Vec<Budget>,
+    /// By path, as in `memory`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    tokens: BTreeMap<String, usize>,
+    pending: usize,
+    gates: Vec<String>,
+    next: Vec<Advice>,
+}
+
+#[derive(Serialize)]
+struct Advice {
+    command: String,
+    why: String,
+}
+
+pub fn run(args: Args, cx: &Context) -> Result<Exit> {
+    let workspace = cx.workspace()?;
+    let store = &workspace.store;
+    let team = Team::load(store)?;
+    if let Some(elsewhere) = team::memory_elsewhere(store)? {
+        ui::warn(elsewhere.with_hints());
+    }
+    let mut status = Status {
+        folder: store.dir(),
+        members: &team.members,
+        memory: memory::budgets(workspace)?,
+        tokens: BTreeMap::new(),
+        pending: memory::pending(store)?,
+        gates: workspace.config.get(&GATES)?,
+        next: Vec::new(),
+    };
+    if args.tokens {
+        for budget in &status.memory {
+            status.tokens.insert(
+                budget.path.clone(),
+                tokens::exact(&store.read(&budget.path)?.unwrap_or_default()),
+            );
+        }
+    }
+    status.next = status.advice(workspace)?;
+    cx.answer(&status, || status.render())
+}
+
+impl Status<'_> {
+    fn advice(&self, workspace: &Workspace) -> Result<Vec<Advice>> {
+        let mut next = Vec::new();
+        let mut advise =
+            |command: &str, why: String| next.push(Advice { command: command.to_owned(), why });
+        if self.pending > 0 {
+            advise(
+                "squad scribe",
+                format!("fold in {}", text::count(self.pending, "pending entry")),
+            );
+        }
+        let over = self.memory.iter().filter(|budget| budget.is_over()).count();
+        if over > 0 {
+            advise("squad nap", format!("bring {} within budget", text::count(over, "file")));
+        }
+        if workspace.repo.is_none() {
+            advise("git init", "runs need a repository".to_owned());
+        } else if !memory::git_setup::has_driver(workspace)? {
+            advise("squad init", "set this clone up to merge memory by entry".to_owned());
+        }
+        if self.gates.is_empty() {
+            advise(
+                "squad config set gates \"COMMAND\"",
+                "have every change pass your tests".to_owned(),
+            );
+        }
+        advise("squad run \"TASK\"", "give the team work".to_owned());
+        Ok(next)
+    }
+
+    fn render(&self) -> String {
+        let members = self.members.iter().map(|member| {
+            let history =
+                self.memory.iter().find(|budget| budget.member.as_ref() == Some(&member.id));
+            [
+                super::member_cells(member),
+                history.map(|budget| self.size(budget)).unwrap_or_default(),
+            ]
+            .concat()
+        });
+        let shared = self.memory.iter().filter(|budget| budget.member.is_none());
+        let shared =
+            shared.map(|budget| [vec![format!("  {}", budget.path)], self.size(budget)].concat());
+        let pending = vec!["  pending".to_owned(), text::count(self.pending, "entry")];
+        let gates = self.gates.iter().map(|gate| vec!["  gate".to_owned(), gate.clone()]);
+        let next = self
+            .next
+            .iter()
+            .map(|advice| [format!("  {}", ui::code(&advice.command)), advice.why.clone()]);
+        format!(
+            "{} {}\n{}\n{}\n{}\n{}",
+            ui::bold("Team"),
+            ui::dim(self.folder.display()),
+            ui::table(members),
+            ui::table(shared.chain([pending]).chain(gates)),
+            ui::bold("Next"),
+            ui::table(next),
+        )
+    }
+
+    fn size(&self, budget: &Budget) -> Vec<String> {
+        let size = format!("{:.1} of {} KiB", budget.bytes as f64 / 1024.0, budget.limit / 1024);
+        let size = if budget.is_over() {
+            ui::caution(format_args!("{size}, over"))
+        } else {
+            ui::dim(size)
+        };
+        let tokens = self.tokens.get(&budget.path).map(|&tokens| text::count(tokens, "token"));
+        std::iter::once(size).chain(tokens).collect()
+    }
 }

@@ -1,0 +1,38 @@
+//! `squad import`
+
+use std::path::PathBuf;
+
+use crate::cli::{Context, Exit, ui};
+use crate::config::keys::run::{GATES, SETUP};
+use crate::team::transfer::Export;
+use crate::{Result, text};
+
+/// Restore a team from an export, ours or Squad's
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  squad import team.json")]
+pub struct Args {
+    file: PathBuf,
+    /// Move an existing team to .squad-archive-TIME first
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args, cx: &Context) -> Result<Exit> {
+    let workspace = cx.workspace()?;
+    let store = &workspace.store;
+    let imported =
+        Export::read(&cx.path(&args.file))?.import(store, args.force, jiff::Timestamp::now())?;
+    for path in &imported.redacted {
+        ui::warn(format_args!("a secret in {path} was redacted"));
+    }
+    if let Some(previous) = &imported.previous {
+        ui::note(format_args!("The previous team is in {}.", previous.display()));
+    }
+    let config = workspace.config.with_project(store)?;
+    for command in config.get(&SETUP)?.into_iter().chain(config.get(&GATES)?) {
+        ui::note(format_args!("Runs of this team will execute {}.", ui::code(command)));
+    }
+    cx.answer(&imported, || {
+        format!("Imported {} into {}", text::count(imported.files, "file"), store.label(""))
+    })
+}

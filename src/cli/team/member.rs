@@ -1,0 +1,76 @@
+//! `squad member`
+
+use serde_json::json;
+
+use crate::Result;
+use crate::cli::{Context, Exit, ui};
+use crate::team::{self, Recruit, RoleKind, Team};
+
+/// Add, retire and list members
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  squad member add Wren --role tester")]
+pub enum Command {
+    /// List everybody on the roster
+    #[command(after_help = "Example:\n  squad member list")]
+    List,
+    /// Add an agent, or bring a retired one back
+    #[command(after_help = "Examples:\n  squad member add security\n  \
+        squad member add Otto --role \"Billing Dev\" --keywords invoice,refund --owns src/billing/")]
+    Add {
+        /// A name, or a built-in role: lead, backend, frontend, fullstack, tester, reviewer, docs,
+        /// devops, security or data
+        name: String,
+        /// A built-in role, or any title
+        #[arg(long)]
+        role: Option<String>,
+        /// Phrases that route a task to this member
+        #[arg(long, value_name = "PHRASE", value_delimiter = ',')]
+        keywords: Vec<String>,
+        /// A folder or file that this member owns
+        #[arg(long, value_name = "PATH")]
+        owns: Vec<String>,
+    },
+    /// Retire a member to agents/_alumni/, with charter and history
+    #[command(visible_alias = "retire", after_help = "Example:\n  squad member remove otto")]
+    Remove { name: String },
+}
+
+pub fn run(command: Command, cx: &Context) -> Result<Exit> {
+    let store = &cx.workspace()?.store;
+    match command {
+        Command::List => {
+            let team = Team::load(store)?;
+            cx.answer(&json!({"members": team.members}), || super::roster(&team.members))
+        }
+        Command::Add { name, role, keywords, owns } => {
+            let recruit = match role {
+                Some(role) => Recruit::new(name, role),
+                None if RoleKind::named(&name).is_some() => Recruit::new("", name),
+                None => {
+                    let roles = RoleKind::KNOWN.map(RoleKind::as_str).join(", ");
+                    return Err(crate::Error::new(format!("`{name}` needs a role"))
+                        .hint(format!("pass --role with any title, or one of {roles}")));
+                }
+            };
+            let member = team::add_member(store, Recruit { keywords, paths: owns, ..recruit })?;
+            let charter = store.label(&format!("{}/charter.md", member.folder()));
+            cx.answer(&json!({"member": member, "charter": charter}), || {
+                format!(
+                    "Added {} as {}. Say how they work in {}.",
+                    ui::bold(&member.name),
+                    member.role,
+                    ui::code(&charter)
+                )
+            })
+        }
+        Command::Remove { name } => {
+            let retired = team::retire(store, &name)?;
+            for mention in &retired.mentions {
+                ui::warn(format_args!("{mention} still names {}", retired.member.name));
+            }
+            cx.answer(&retired, || {
+                format!("Retired {} to {}.", ui::bold(&retired.member.name), retired.folder)
+            })
+        }
+    }
+}

@@ -1,0 +1,46 @@
+use super::agents;
+use crate::support::Project;
+
+#[test]
+fn a_legacy_team_saved_as_utf16_opens_and_stays_utf16() {
+    let project = Project::new();
+    let roster = "\u{feff}## Team Roster\r\n\r\n| Name | Role |\r\n|-|-|\r\n| Zoë | Lead |\r\n";
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    project.write(".ai-team/team.md", utf16(roster));
+    project.squad(["member", "add", "tester"]).success().says(".ai-team/agents/tester/charter.md");
+    assert_eq!(agents(&project), ["zoe", "tester"]);
+    let saved = std::fs::read(project.root.join(".ai-team/team.md")).unwrap();
+    assert_eq!(saved, utf16(&format!("{roster}| Tester | Tester |\r\n")));
+}
+
+#[test]
+fn a_member_joins_with_routes_and_retires_with_them() {
+    let project = Project::with_team();
+    project.squad(["member", "add", "Otto"]).exits(1).says("needs a role");
+    project
+        .squad(["member", "add", "Otto", "--role", "Billing Dev", "--owns", "src/pay/"])
+        .success();
+    assert!(project.read(".squad/routing.md").contains("| `src/pay/` | Otto |"));
+    project.squad(["member", "remove", "otto"]).success();
+    assert_eq!(project.git(["status", "--porcelain"]), "?? .squad/agents/_alumni/");
+    project.squad(["member", "remove", "tester"]).success().says("pipelines/feature.yaml:");
+}
+
+#[test]
+fn status_says_what_to_do_next() {
+    let project = Project::new();
+    project.squad(["status"]).exits(1).says("squad init");
+    project.squad(["init"]).success();
+    project.write(".squad/decisions/inbox/lead-a.md", "### 2026-01-01: Use cents\n");
+    project.write(".squad/decisions.md", "Old news.\n".repeat(3000));
+    project.squad(["status"]).success().says("squad scribe").says("squad nap");
+}
+
+#[test]
+fn a_team_whose_state_is_on_a_branch_says_so() {
+    let project = Project::with_team();
+    project.write(".squad/config.json", r#"{"stateBackend": "two-layer"}"#);
+    for command in [&["status"][..], &["search", "anything"], &["brief", "lead", "Plan it"]] {
+        project.squad(command).exits(1).says("on the branch `squad-state`");
+    }
+}

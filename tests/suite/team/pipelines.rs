@@ -1,0 +1,69 @@
+use squad::team::preset::BUILT_IN;
+
+use crate::support::{Outcome, Project};
+
+/// Approves every checkpoint, and returns how many there were.
+fn finish(project: &Project, mut outcome: Outcome) -> usize {
+    let mut checkpoints = 0;
+    while outcome.code == Some(3) && checkpoints < 5 {
+        checkpoints += 1;
+        outcome = project.squad(["--json", "approve"]);
+    }
+    assert_eq!(outcome.success().json()["status"], "done");
+    checkpoints
+}
+
+#[test]
+fn every_preset_runs_to_its_end() {
+    for (preset, checkpoints) in BUILT_IN.iter().zip([0, 1, 0, 1, 1]) {
+        let project = Project::new();
+        project.squad(["init", "--preset", preset.name]).success();
+        assert!(super::agents(&project).len() >= 3);
+        let agent = project.agent(
+            "cat > /dev/null
+             put() { mkdir -p $1; echo text > $1/$2.md; }
+             case $SQUAD_STEP in
+               spec) for file in proposal design tasks; do put openspec/changes/try-it $file; done ;;
+               remedy) put incidents try-it ;;
+               fundamentals | quant | macro | thesis) put analysis/try-it $SQUAD_STEP ;;
+               build | code | backend | frontend) put src $SQUAD_STEP ;;
+             esac
+             echo 'VERDICT: PASS'",
+        );
+        let run = project.squad([
+            "--json",
+            "run",
+            "--pipeline",
+            preset.pipeline_name,
+            "--agent-cmd",
+            &agent,
+            "Try it",
+        ]);
+        assert_eq!(finish(&project, run), checkpoints, "{}", preset.name);
+    }
+}
+
+#[test]
+fn a_built_in_pipeline_names_the_preset_that_brings_its_members() {
+    let project = Project::with_team();
+    project.squad(["pipeline", "show", "fix-loop"]).exits(1).says("squad preset apply fix-loop");
+    assert_eq!(
+        project.json(["preset", "apply", "fix-loop"])["members"].as_array().unwrap().len(),
+        4
+    );
+    project.squad(["pipeline", "show", "fix-loop"]).success().says("a rejection goes back to fix");
+    project.squad(["preset", "apply", "fix-loop"]).success().says("already");
+}
+
+#[test]
+fn check_reports_every_broken_pipeline() {
+    let project = Project::with_team();
+    project.write(".squad/pipelines/a.yml", "steps:\n  - {id: a, member: tetser, task: x}\n");
+    project.write(".squad/pipelines/b.yaml", "steps: [\n");
+    let checked = project.squad(["pipeline", "check"]).exits(1);
+    checked
+        .says(".squad/pipelines/a.yml:2:21")
+        .says(".squad/pipelines/b.yaml")
+        .says("Valid: 1 of 3");
+    project.squad(["pipeline", "list"]).success().says("invalid");
+}
