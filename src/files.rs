@@ -93,6 +93,17 @@ fn draft(path: &Path, bytes: &[u8], _mode: u32) -> Result<NamedTempFile> {
     Ok(draft)
 }
 
+/// Makes `link` another name for `program`.
+pub fn link_program(program: &Path, link: &Path) -> Result<()> {
+    link.parent().map_or(Ok(()), create_dir)?;
+    #[cfg(unix)]
+    let linked = std::os::unix::fs::symlink(program, link);
+    // Links need a privilege there.
+    #[cfg(windows)]
+    let linked = fs::copy(program, link).map(drop);
+    linked.on("create", link)
+}
+
 /// Opens a file to lock. The lock ends with the handle, and so with a process that is killed.
 pub fn lock_file(path: &Path) -> Result<File> {
     path.parent().map_or(Ok(()), create_dir)?;

@@ -51,6 +51,11 @@ pub fn code(text: impl Display) -> String {
     styled(5, text)
 }
 
+/// `text` without our styles, for a screen that has its own.
+pub fn unstyled(text: &str) -> String {
+    text.replace(is_marker, "")
+}
+
 fn is_marker(c: char) -> bool {
     (RESET..=STYLES[STYLES.len() - 1].0).contains(&c)
 }
@@ -112,7 +117,7 @@ pub fn error(error: &Error) {
 /// Rows with their columns lined up, one line each.
 pub fn table<Row: AsRef<[String]>>(rows: impl IntoIterator<Item = Row>) -> String {
     let rows: Vec<Row> = rows.into_iter().collect();
-    let width = |cell: &str| text::printable(cell).replace(is_marker, "").width();
+    let width = |cell: &str| unstyled(&text::printable(cell)).width();
     let mut widths = Vec::new();
     for row in rows.iter().map(AsRef::as_ref) {
         widths.resize(widths.len().max(row.len()), 0);

@@ -1,6 +1,7 @@
 //! How a run is carried out. Its journal keeps these, so that `resume` does too.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +43,8 @@ pub struct Options {
     pub allow_team_edits: bool,
     /// Counts a project gate that was failing before the run.
     pub fix_failing_gates: bool,
+    /// Files for agents to read, in `.squad-attachments/` of their working folder. No commit has them.
+    pub attachments: Vec<PathBuf>,
     /// Runs no Git hook.
     pub no_hooks: bool,
     /// Runs gates, probes and `setup` in the sandbox, without the user's keys.

@@ -10,7 +10,7 @@ use super::{Control, Ending, Event, EventKind, GateResult, Origin, Verdict};
 use crate::git::Commit;
 use crate::plan::{Actor, Duty, Plan, Step};
 use crate::runtime::Usage;
-use crate::{StepId, text};
+use crate::{Error, Result, StepId, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -65,6 +65,7 @@ pub struct StepState {
     pub why: String,
     pub runtime: Option<String>,
     pub model: Option<String>,
+    pub model_why: String,
     /// Agent turns so far, retries and revisions included.
     pub turns: u32,
     /// How often this review has rejected the work.
@@ -86,6 +87,8 @@ pub struct StepState {
     pub feedback: Option<String>,
     /// Whether a review rejected what `actor` did.
     pub rejected: bool,
+    /// The last answer at its checkpoint, and whose it was.
+    pub answered: Option<String>,
     #[serde(skip)]
     pub(super) desk: Option<usize>,
 }
@@ -99,6 +102,7 @@ impl StepState {
             why: step.why.clone(),
             runtime: None,
             model: None,
+            model_why: String::new(),
             turns: 0,
             rejections: 0,
             started: None,
@@ -113,6 +117,7 @@ impl StepState {
             commits: Vec::new(),
             feedback: None,
             rejected: false,
+            answered: None,
             desk: None,
         }
     }
@@ -134,7 +139,7 @@ pub struct RunState {
     pub merged_into: Option<String>,
     /// Who asked the run to stop.
     pub stop_requested: Option<String>,
-    places: HashMap<StepId, usize>,
+    pub(super) places: HashMap<StepId, usize>,
 }
 
 impl RunState {
@@ -163,6 +168,14 @@ impl RunState {
 
     pub fn step(&self, id: &StepId) -> Option<&StepState> {
         self.places.get(id).map(|&at| &self.steps[at])
+    }
+
+    /// Like [`Self::step`], for an id that somebody typed.
+    pub fn find_step(&self, id: &StepId) -> Result<&StepState> {
+        self.step(id).ok_or_else(|| {
+            let error = Error::new(format!("run {} has no step `{id}`", self.origin.id));
+            error.suggest(id.as_str(), self.steps.iter().map(|step| step.id.as_str()))
+        })
     }
 
     /// Each step of the plan, with where it stands.
@@ -221,7 +234,8 @@ impl RunState {
                 (step.verdict, step.cause, step.rejected) = (None, None, false);
                 step.gates.clear();
             }
-            EventKind::TurnStarted { runtime, model, .. } => {
+            EventKind::TurnStarted { runtime, model, why, .. } => {
+                step.model_why = why.clone();
                 (step.runtime, step.model) = (Some(runtime.clone()), model.clone());
                 step.turns += 1;
             }
@@ -231,7 +245,14 @@ impl RunState {
                 step.gates.push((gate.clone(), *result));
             }
             EventKind::StepEnded(ending) => self.end_step(at, ending, event.at),
-            EventKind::Controlled { by, control } => self.control_step(at, by, control),
+            EventKind::Controlled { by, control } => {
+                if step.status == StepStatus::Waiting
+                    && !matches!(control, Control::Progress { .. })
+                {
+                    step.answered = event.kind.describe();
+                }
+                self.control_step(at, by, control);
+            }
             _ => {}
         }
     }
@@ -245,7 +266,7 @@ impl RunState {
         }
         if let Some(commit) = &ending.commit {
             step.commits.push(commit.clone());
-            self.tip = commit.clone();
+            (self.tip, self.merged_into) = (commit.clone(), None);
         }
         if !ending.sent_back.is_empty() {
             step.rejections += 1;
@@ -266,7 +287,7 @@ impl RunState {
                 self.redo(&targets, Some(&format!("{by} rejected it:\n\n{reason}")), false);
             }
             Control::Rerun { .. } => {
-                self.steps[at].rejections = 0;
+                (self.steps[at].rejections, self.steps[at].rejected) = (0, false);
                 self.redo(&id, None, false);
             }
             Control::Stop | Control::Progress { .. } => {}

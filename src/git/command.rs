@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use super::Repo;
+use super::{Commit, Repo};
 use crate::{Env, Error, Result, ResultExt, text};
 
 /// One call of `git`, not yet made.
@@ -123,6 +123,11 @@ impl Git {
     /// Stdout without its last line end. A failure is an error.
     pub fn run(self) -> Result<String> {
         self.bytes().map(|stdout| chomp(&stdout))
+    }
+
+    /// The commit whose id it prints.
+    pub fn commit(self) -> Result<Commit> {
+        self.run().map(Commit)
     }
 
     /// The fields of `-z` output.

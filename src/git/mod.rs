@@ -5,12 +5,14 @@ mod command;
 pub mod diff;
 pub mod history;
 pub mod remote;
+mod staging;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use command::{Git, Output};
 use serde::{Deserialize, Serialize};
+pub use staging::{Staging, literal};
 
 use crate::{Env, Error, Result, ResultExt, files};
 

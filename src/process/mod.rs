@@ -19,3 +19,8 @@ use crate::Env;
 pub fn shell(env: &Env, line: &str) -> Command {
     tree::shell(env, line)
 }
+
+/// Starts a command that outlives this process, and that Ctrl-C here does not reach.
+pub fn spawn_detached(command: Command) -> std::io::Result<std::process::Child> {
+    tree::spawn_detached(command)
+}

@@ -25,6 +25,10 @@ pub fn shell(env: &Env, line: &str) -> Command {
     command
 }
 
+pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
+    command.process_group(0).spawn()
+}
+
 pub struct Tree {
     child: Child,
     guardian: Option<Child>,

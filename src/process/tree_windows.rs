@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::windows::process::CommandExt;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 
 use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 
@@ -13,6 +13,11 @@ pub fn shell(env: &Env, line: &str) -> Command {
     // `cmd` does not follow the quoting rules that `arg` applies.
     command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
     command
+}
+
+pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
+    const NEW_PROCESS_GROUP_WITHOUT_WINDOW: u32 = 0x0800_0200;
+    command.creation_flags(NEW_PROCESS_GROUP_WITHOUT_WINDOW).spawn()
 }
 
 pub struct Tree(Box<dyn ChildWrapper>);

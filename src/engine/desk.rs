@@ -1,0 +1,234 @@
+//! The place where a step works: a detached worktree, or the user's checkout for a run in place.
+//!
+//! Steps that follow each other reuse a desk, which saves a checkout and `setup` each time. A desk
+//! keeps `HEAD` at the step's start and the agent's work in the index until that work is committed.
+
+use std::path::{Path, PathBuf};
+
+use super::checkout;
+use crate::git::{Commit, Repo, Staging, literal};
+use crate::{Env, Error, Result, ResultExt, files};
+
+pub(super) struct Desk {
+    /// Runs no hook.
+    repo: Repo,
+    /// The same worktree, for the one commit that the user's hooks should check.
+    hooked: Repo,
+    /// The commit that the work here is based on.
+    pub start: Commit,
+    in_place: bool,
+    needs_setup: bool,
+    /// Files from `setup` that Git does not ignore. They are neither committed nor cleaned away.
+    fixtures: Vec<String>,
+}
+
+/// One changed path, from the root.
+pub(super) struct Change {
+    pub path: String,
+    pub added: bool,
+}
+
+impl Desk {
+    pub fn create(main: &Repo, env: &Env, path: &Path, start: &Commit) -> Result<Self> {
+        Self::remove(main, path)?;
+        {
+            let _lock = lock_worktrees(main)?;
+            let add = main.git(["worktree", "add", "-q", "-f", "--detach", "--no-checkout"]);
+            add.arg(path).arg(start.as_str()).run()?;
+        }
+        let desk = Self::existing(env, path, start)?;
+        desk.repo.git(["reset", "-q", "--hard"]).run()?;
+        Ok(desk)
+    }
+
+    pub fn existing(env: &Env, path: &Path, start: &Commit) -> Result<Self> {
+        let hooked = Repo::discover(path, env)?.filter(|repo| repo.root() == path);
+        let hooked =
+            hooked.ok_or_else(|| Error::new(format!("{} is not a worktree", path.display())))?;
+        let repo = hooked.clone().without_hooks();
+        Ok(Self {
+            repo,
+            hooked,
+            start: start.clone(),
+            in_place: false,
+            needs_setup: true,
+            fixtures: Vec::new(),
+        })
+    }
+
+    pub fn in_place(env: &Env, checkout: &Path, tip: &Commit) -> Result<Self> {
+        Ok(Self { in_place: true, needs_setup: false, ..Self::existing(env, checkout, tip)? })
+    }
+
+    /// Deletes a worktree and Git's record of it. A missing one is no error.
+    pub fn remove(main: &Repo, path: &Path) -> Result<()> {
+        if path.exists() {
+            files::remove_dir(path)?;
+            let _lock = lock_worktrees(main)?;
+            // It fails if a kill came before Git had recorded the worktree.
+            main.git(["worktree", "remove", "-f", "-f"]).arg(path).output()?;
+        }
+        Ok(())
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    pub fn root(&self) -> &Path {
+        self.repo.root()
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        self.in_place
+    }
+
+    /// Makes the desk ready for a step that starts from `tip`.
+    pub fn begin(&mut self, tip: &Commit) -> Result<()> {
+        if self.in_place {
+            self.start = checkout::snapshot(&self.repo, Some(tip), &[])?;
+        } else if self.start != *tip {
+            let changes = self.changes_between(self.start.as_str(), tip.as_str())?;
+            self.needs_setup |= changes.iter().any(|change| lists_dependencies(&change.path));
+            self.move_to(tip)?;
+        }
+        Ok(())
+    }
+
+    fn move_to(&mut self, commit: &Commit) -> Result<()> {
+        self.repo.git(["checkout", "-q", "-f", "--detach", commit.as_str()]).run()?;
+        self.start = commit.clone();
+        Ok(())
+    }
+
+    pub fn needs_setup(&self) -> bool {
+        self.needs_setup
+    }
+
+    /// Takes note of what `setup` made, and undoes what it changed.
+    pub fn setup_done(&mut self) -> Result<()> {
+        self.repo.git(["reset", "-q", "--hard"]).run()?;
+        self.fixtures = self
+            .repo
+            .git(["ls-files", "-z", "--others", "--directory", "--exclude-standard"])
+            .fields()?;
+        self.needs_setup = false;
+        Ok(())
+    }
+
+    /// Stages the files as they are, with `forced` even if it is ignored, and returns their tree.
+    pub fn stage(&self, forced: &str) -> Result<String> {
+        if self.in_place {
+            return Staging::of_files(&self.repo, &[])?.tree();
+        }
+        let fixtures = self.fixtures.iter().map(|path| format!(":(top,literal,exclude){path}"));
+        self.repo.git(["add", "-A", "--", "."]).args(fixtures).run()?;
+        if self.root().join(forced).is_dir() {
+            self.repo.git(["add", "-A", "-f", "--", &literal(forced)]).run()?;
+        }
+        self.repo.git(["write-tree"]).run()
+    }
+
+    /// How `tree` differs from the start.
+    pub fn changes(&self, tree: &str) -> Result<Vec<Change>> {
+        self.changes_between(self.start.as_str(), tree)
+    }
+
+    pub fn changes_between(&self, old: &str, new: &str) -> Result<Vec<Change>> {
+        let fields = self
+            .repo
+            .git(["diff-tree", "-r", "-z", "--name-status", "--no-renames", old, new])
+            .fields()?;
+        Ok(fields
+            .chunks_exact(2)
+            .map(|pair| Change { added: pair[0] == "A", path: pair[1].clone() })
+            .collect())
+    }
+
+    /// Puts the files back to `tree`, after a gate or a judge has had its hands on them.
+    pub fn restore(&self, tree: &str) -> Result<()> {
+        if !self.in_place {
+            self.repo.git(["read-tree", "--reset", "-u", tree]).run()?;
+            let kept =
+                self.fixtures.iter().map(|path| format!("--exclude=/{}", path.replace('[', "\\[")));
+            self.repo.git(["clean", "-fdq"]).args(kept).run()?;
+        }
+        Ok(())
+    }
+
+    /// Undoes all that the step did.
+    pub fn discard(&mut self) -> Result<()> {
+        if self.in_place {
+            let staging = Staging::of_files(&self.repo, &[])?;
+            return staging
+                .git(["read-tree", "--reset", "-u", self.start.as_str()])
+                .run()
+                .map(drop);
+        }
+        self.move_to(&self.start.clone())?;
+        self.restore(self.start.as_str())
+    }
+
+    /// Commits the staged work on top of the start, whatever commits the agent made by itself.
+    /// `Ok(Err(_))` is Git's refusal, usually a hook's.
+    pub fn commit(&self, message: &str, with_hooks: bool) -> Result<Result<Commit>> {
+        if self.in_place {
+            return checkout::snapshot(&self.repo, Some(&self.start), &[]).map(Ok);
+        }
+        self.repo.git(["update-ref", "--no-deref", "HEAD", self.start.as_str()]).run()?;
+        let repo = if with_hooks { &self.hooked } else { &self.repo };
+        let commit = repo.git(["commit", "-q", "--allow-empty", "--cleanup=whitespace", "-F", "-"]);
+        Ok(commit.stdin(message).run().and_then(|_| self.repo.resolve("HEAD")))
+    }
+
+    /// Replays `work` on `tip`. On a conflict the desk starts from `tip` from now on, with markers
+    /// in the files that are returned.
+    pub fn rebase(&mut self, work: &Commit, tip: &Commit) -> Result<Result<Commit, Vec<String>>> {
+        if self.in_place || self.start == *tip {
+            return Ok(Ok(work.clone()));
+        }
+        self.begin(tip)?;
+        let picked =
+            self.repo.git(["cherry-pick", "--keep-redundant-commits", work.as_str()]).output()?;
+        if picked.code == Some(0) {
+            return self.repo.resolve("HEAD").map(Ok);
+        }
+        let conflicts = self.repo.git(["diff", "-z", "--name-only", "--diff-filter=U"]).fields()?;
+        if conflicts.is_empty() {
+            return Err(picked.into_error("cherry-pick"));
+        }
+        self.repo.git(["cherry-pick", "--quit"]).run()?;
+        self.repo.git(["add", "-u"]).run()?;
+        Ok(Err(conflicts))
+    }
+
+    /// Those of `paths` that still hold a conflict marker.
+    pub fn unresolved(&self, paths: &[String]) -> Vec<String> {
+        let has_marker = |path: &&String| {
+            let text = files::read(&self.root().join(path)).unwrap_or_default();
+            text.lines().any(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> "))
+        };
+        paths.iter().filter(has_marker).cloned().collect()
+    }
+}
+
+pub(super) fn path(desks: &Path, number: usize) -> PathBuf {
+    desks.join(number.to_string())
+}
+
+/// `git worktree` fails if it reads another worktree that is half made.
+fn lock_worktrees(main: &Repo) -> Result<std::fs::File> {
+    let path = main.common_dir().join("squad/worktrees.lock");
+    let lock = files::lock_file(&path)?;
+    lock.lock().on("lock", &path)?;
+    Ok(lock)
+}
+
+/// Whether a change to this file can make what `setup` installed out of date.
+fn lists_dependencies(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum", ".gitmodules"]
+        .iter()
+        .any(|end| name.ends_with(end))
+        || name.starts_with("requirements")
+}

@@ -1,0 +1,175 @@
+//! The end of a drive: the log, the run's status, its desks, and the merge if one was asked for.
+
+use std::path::Path;
+
+use super::desk::{self, Desk};
+use super::scheduler::Halted;
+use super::session::Session;
+use super::{Ending, EventKind, RunState, RunStatus, StepStatus};
+use crate::git::{Repo, Staging, literal};
+use crate::{Error, Result, ResultExt, Workspace, clock, files, memory, secrets};
+
+pub(super) fn end(session: &Session<'_>, halted: Halted) -> Result<()> {
+    let (status, cause) = session.state(|state| outcome(state, halted.stop));
+    if status == RunStatus::Done {
+        let unused: Vec<_> = session.state(|state| {
+            state.with_status(StepStatus::Pending).map(|step| step.id.clone()).collect()
+        });
+        for step in unused {
+            session
+                .record(EventKind::StepEnded(Box::new(Ending::new(step, StepStatus::Skipped))))?;
+        }
+    }
+    if status != RunStatus::Waiting
+        && !session.origin.options.replies_only
+        && session.ws.store.has_team()
+    {
+        let state =
+            session.state(|state| RunState { status, cause: cause.clone(), ..state.clone() });
+        if let Err(error) = write_log(session, &state) {
+            session.warn(None, format!("the run's log was not written: {error}"))?;
+        }
+    }
+    // Every step has by now committed its work, entries included, or named its desk as unsaved.
+    if let Err(error) = remove_desks(&session.repo, &session.origin.desks, &halted.unsaved) {
+        session.warn(None, format!("{error}; `squad clean` tries again"))?;
+    }
+    if status == RunStatus::Done && session.origin.options.replies_only {
+        files::remove_dir(&session.run.dir.join("team"))?;
+    }
+    session.record(EventKind::Ended { status, cause })
+}
+
+fn outcome(state: &RunState, stop: Option<String>) -> (RunStatus, Option<String>) {
+    if let Some(failed) = state.with_status(StepStatus::Failed).next() {
+        (
+            RunStatus::Failed,
+            Some(format!(
+                "step `{}`: {}",
+                failed.id,
+                failed.cause.as_deref().unwrap_or("it failed")
+            )),
+        )
+    } else if state.is_complete() {
+        (RunStatus::Done, None)
+    } else if stop.is_none() || state.is_blocked() && state.stop_requested.is_none() {
+        (RunStatus::Waiting, None)
+    } else {
+        (RunStatus::Stopped, stop)
+    }
+}
+
+pub(super) fn remove_desks(repo: &Repo, desks: &Path, keep: &[usize]) -> Result<()> {
+    let listing = match std::fs::read_dir(desks) {
+        Err(error) if files::is_missing(&error) => return Ok(()),
+        listing => listing.on("list", desks)?,
+    };
+    for path in listing.flatten().map(|entry| entry.path()) {
+        if !keep.iter().any(|&number| path == desk::path(desks, number)) {
+            Desk::remove(repo, &path)?;
+        }
+    }
+    if keep.is_empty() { files::remove_dir(desks) } else { Ok(()) }
+}
+
+/// A run has one log, which each of its endings writes anew.
+fn write_log(session: &Session<'_>, state: &RunState) -> Result<()> {
+    let Session { origin, repo, .. } = session;
+    let name = format!("log/{}-run-{}.md", clock::file_stamp(state.created), origin.id.short());
+    let log = without_local_paths(session, secrets::redact(&state.report()).into_owned());
+    if let Some(team) = &origin.direct_entries {
+        return files::write(&files::join_within(team, &name, team)?, log);
+    }
+    let blob = repo.git(["hash-object", "-w", "--stdin"]).stdin(log).run()?;
+    let staging = Staging::empty(repo)?;
+    staging.git(["read-tree", state.tip.as_str()]).run()?;
+    staging
+        .git([
+            "update-index",
+            "--add",
+            "--cacheinfo",
+            "100644",
+            &blob,
+            &format!("{}/{name}", session.team_path()),
+        ])
+        .run()?;
+    let message =
+        format!("{}\n\nSquad-Run: {}\n", session.subjects.subject("Log the run"), origin.id);
+    // Unlike `commit`, `commit-tree` does not read this setting.
+    let signs = repo
+        .git(["config", "--bool", "commit.gpgSign"])
+        .optional()?
+        .is_some_and(|value| value == "true");
+    let commit = repo
+        .git(["commit-tree", &staging.tree()?, "-p", state.tip.as_str()])
+        .args(signs.then_some("-S"));
+    session.record(EventKind::BranchMoved { tip: commit.stdin(message).commit()? })?;
+    session.move_branch(Some(&state.tip))
+}
+
+/// Agents and gates print where they worked, which is nobody else's business.
+fn without_local_paths(session: &Session<'_>, log: String) -> String {
+    let home = session.ws.env.home().filter(|home| home.parent().is_some());
+    let places = [
+        (Some(&session.origin.desks), "<worktrees>"),
+        (Some(&session.origin.checkout), "."),
+        (home.as_ref(), "~"),
+    ];
+    let known = places.into_iter().filter_map(|(path, name)| Some((path?.to_str()?, name)));
+    known.fold(log, |log, (path, name)| log.replace(&format!("{path}/"), &format!("{name}/")))
+}
+
+pub(super) fn merge_if_asked(session: &Session<'_>) -> Result<()> {
+    let origin = &session.origin;
+    let is_due =
+        session.state(|state| state.status == RunStatus::Done && state.merged_into.is_none());
+    let (true, Some(branch), Some(onto)) =
+        (origin.options.merge && is_due, &origin.branch, &origin.onto)
+    else {
+        return Ok(());
+    };
+    let merged = Workspace::at(&session.run.ws.env, &origin.checkout.join(&origin.project))
+        .and_then(|ws| {
+            merge(ws.repo()?, branch, onto)?;
+            Ok(ws)
+        });
+    let ws = match merged {
+        Ok(ws) => ws,
+        Err(error) => return session.warn(None, format!("the branch was not merged: {error}")),
+    };
+    session.record(EventKind::Merged { into: onto.clone() })?;
+    if ws.store.has_team() && ws.repo()?.default_branch()?.is_none_or(|default| default == *onto) {
+        fold_entries(session, &ws)
+            .or_else(|error| session.warn(None, format!("the Scribe did not finish: {error}")))?;
+    }
+    Ok(())
+}
+
+fn merge(repo: &Repo, branch: &str, onto: &str) -> Result<()> {
+    if repo.current_branch()?.as_deref() != Some(onto) {
+        return Err(Error::new(format!("`{onto}` is no longer checked out")));
+    }
+    if repo.find("MERGE_HEAD")?.is_some() {
+        return Err(Error::new("another merge is in progress"));
+    }
+    let merged = repo.git(["merge", "-q", "--no-edit", branch]).run();
+    if merged.is_err() && repo.find("MERGE_HEAD")?.is_some() {
+        repo.git(["merge", "--abort"]).run()?;
+    }
+    merged.map(drop)
+}
+
+/// Runs the Scribe, and commits its work unless that would take the user's own edits with it.
+fn fold_entries(session: &Session<'_>, ws: &Workspace) -> Result<()> {
+    let (repo, team) = (ws.repo()?, literal(&session.team_path()));
+    let is_clean =
+        || Ok::<_, Error>(repo.git(["status", "--porcelain", "--", &team]).run()?.is_empty());
+    let was_clean = is_clean()?;
+    memory::scribe(ws)?;
+    if was_clean && !is_clean()? {
+        repo.git(["add", "-A", "--", &team]).run()?;
+        let subject = session.subjects.subject("Fold the team's new entries");
+        repo.git(["commit", "-q", "-m", &subject, "--", &team]).run()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! Repositories in awkward states: a clear message, and nothing lost.
+
+use std::os::unix::fs::PermissionsExt;
+
+use super::*;
+
+fn hook(project: &Project, name: &str, script: &str) {
+    let path = format!(".git/hooks/{name}");
+    project.write(&path, format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(project.root.join(path), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+fn delivers(project: &Project) {
+    let run = one_step(project, "echo hello > greeting", &[]).success().json();
+    assert_eq!(delivered(project, &run, "greeting"), "hello");
+}
+
+#[test]
+fn with_no_commit_it_says_what_to_commit() {
+    let project = Project::empty();
+    project.squad(["init"]).success();
+    project
+        .squad(["run", "--member", "lead", "--runtime", "mock", "Start"])
+        .exits(1)
+        .says("no commit yet")
+        .says("git add");
+}
+
+#[test]
+fn with_no_identity_it_refuses_before_any_agent_starts() {
+    let project = project();
+    std::fs::write(project.home.join(".gitconfig"), "[user]\nuseConfigOnly = true\n").unwrap();
+    one_step(&project, "touch $HOME/started", &[]).exits(1).says("user.email");
+    assert!(!project.home.join("started").exists());
+}
+
+#[test]
+fn a_detached_head_a_shallow_clone_and_a_linked_worktree_all_work() {
+    let project = project();
+    let url = format!("file://{}", project.root.display());
+    project.git(["clone", "-q", "--depth=1", &url, "../shallow"]);
+    delivers(&project.in_folder("../shallow"));
+    project.git(["worktree", "add", "-q", "../linked"]);
+    delivers(&project.in_folder("../linked"));
+    project.git(["checkout", "-q", "--detach"]);
+    delivers(&project);
+    one_step(&project, "true", &["--merge"]).exits(1).says("no branch to merge into");
+}
+
+#[test]
+fn a_rebase_in_progress_is_left_as_it_is() {
+    let project = project();
+    for name in ["one", "two"] {
+        project.git(["checkout", "-q", "-b", name, "main"]);
+        project.write("README.md", name);
+        project.commit();
+    }
+    Outcome::of(project.command("git").args(["rebase", "one"])).exits(1);
+    let status = project.git(["status"]);
+    one_step(&project, "true", &[]).exits(1).says("uncommitted changes to README.md");
+    one_step(&project, "touch a", &["--from", "main"]).success();
+    assert_eq!(project.git(["status"]), status);
+}
+
+#[test]
+fn a_commit_hooks_complaint_goes_to_the_member_and_the_work_is_kept_either_way() {
+    let project = project();
+    hook(&project, "pre-commit", "test -f tidy || { echo UNTIDY; exit 1; }");
+    one_step(&project, "touch code; if grep -q UNTIDY; then touch tidy; fi", &[]).success();
+    let run = one_step(&project, "touch code", &[]).exits(1).says("UNTIDY").json();
+    assert_eq!(code_changes(&project, &run), ["code"]);
+}
+
+#[test]
+fn commits_follow_a_repositorys_conventional_subjects() {
+    let project = project();
+    for subject in ["feat(ui): a", "fix: b", "chore: c"] {
+        project.git(["commit", "-q", "--allow-empty", "-m", subject]);
+    }
+    hook(&project, "commit-msg", "grep -q '^chore: add a greeting$' \"$1\"");
+    delivers(&project);
+}
+
+#[test]
+fn an_agent_that_crashes_or_is_missing_fails_with_the_cause() {
+    let project = project();
+    let run = one_step(&project, "touch half; echo out of memory >&2; exit 7", &[])
+        .exits(1)
+        .says("code 7")
+        .says("out of memory")
+        .json();
+    assert_eq!(code_changes(&project, &run), ["half"]);
+    project
+        .squad(["run", "--member", "backend", "--agent-cmd", "no-such-agent", "Go"])
+        .exits(1)
+        .says("no-such-agent");
+}
+
+#[test]
+fn a_task_is_text_and_an_agents_escape_sequences_do_not_reach_the_terminal() {
+    let project = project();
+    let task = "$(touch $HOME/ran) `touch $HOME/ran` {{ 7*7 }} --force";
+    let agent = project.agent("cat > $HOME/prompt; printf '\\033[2Jdone\\033]0;x\\007'");
+    let outcome =
+        project.squad(["run", "--member", "backend", "--agent-cmd", &agent, task]).success();
+    assert!(noted(&project, "prompt").contains(task) && !project.home.join("ran").exists());
+    assert!(!(outcome.stdout + &outcome.stderr).contains(['\x1b', '\x07']));
+}
