@@ -1,13 +1,39 @@
 //! Commands that review work and manage packs.
 
+mod pack;
+
+pub use pack::PackFlags;
+
 use super::{Context, Exit};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Install, write and check drop-in agents
+    #[command(
+        subcommand,
+        after_help = "Example:\n  squad pack list\n  squad run --agent review --mode readonly"
+    )]
+    Pack(pack::Command),
+}
 
 impl Command {
-    pub(super) fn run(self, _cx: &Context) -> Result<Exit> {
-        match self {}
+    pub(super) fn run(self, cx: &Context) -> Result<Exit> {
+        match self {
+            Self::Pack(command) => command.run(cx),
+        }
     }
+}
+
+/// Reads a flag's `KEY=VALUE`.
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+    pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
+        .ok_or("write it as KEY=VALUE")
+}
+
+/// A path as the user would type it.
+fn shown(cx: &Context, path: &std::path::Path) -> String {
+    let inside = cx.workspace().ok().and_then(|workspace| path.strip_prefix(&workspace.cwd).ok());
+    inside.unwrap_or(path).display().to_string()
 }

@@ -1,1 +1,3 @@
+//! Reviews and packs.
+
 mod diff;

@@ -1,0 +1,7 @@
+name: molecule
+description: Write and repair the Molecule scenarios of Ansible roles
+languages: [ansible]
+entrypoint: system.md
+gates:
+  - {check: build, on_failure: revert}
+  - {check: molecule}

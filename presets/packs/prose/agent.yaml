@@ -1,0 +1,3 @@
+name: prose
+description: Edit documentation into plain prose, keeping every fact
+entrypoint: system.md
