@@ -1,1 +1,27 @@
-//! Reviews, their records, and whether their findings were addressed.
+//! Repeatable reviews, their records, and whether their findings were dealt with.
+//!
+//! [`Review::prepare`] turns a [`Template`] and its subject into a read-only plan, and
+//! [`Review::conclude`] turns the finished run into a [`Record`]. Code, not the model, checks each
+//! location and cited decision, and joins the verdicts. [`resolve()`] later weighs the findings
+//! against what has changed.
+
+mod finding;
+mod location;
+mod parts;
+mod prepare;
+mod record;
+mod resolve;
+mod rules;
+mod sarif;
+mod subject;
+mod template;
+
+pub use finding::{Finding, Severity};
+pub use location::Location;
+pub use prepare::{Request, Review};
+pub use record::{Record, Saved};
+pub use resolve::{Answer, Judge, Judged, Resolution, Settled, Status, resolve};
+pub use template::Template;
+
+/// Holds the records, within the team's folder.
+const FOLDER: &str = "reviews";

@@ -1,0 +1,311 @@
+//! The record of a review: one Markdown file, written once. Squadron's records read as ours do.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
+
+use super::finding::Report;
+use super::{FOLDER, Finding, Location, Severity};
+use crate::engine::{Verdict, verdict};
+use crate::team::markdown;
+use crate::{Error, Result, Workspace, clock, files, text};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Record {
+    pub template: String,
+    /// What was reviewed, in a few words.
+    pub subject: String,
+    /// `None` is UNKNOWN.
+    #[serde(serialize_with = "verdict_or_unknown")]
+    pub verdict: Option<Verdict>,
+    pub commit: Option<String>,
+    /// The Git tree that was reviewed, if it had uncommitted changes.
+    pub tree: Option<String>,
+    pub model: Option<String>,
+    pub created: Option<Timestamp>,
+    pub left_out: Vec<String>,
+    pub summary: String,
+    pub findings: Vec<Finding>,
+}
+
+/// A record and its file.
+#[derive(Debug, Clone, Serialize)]
+pub struct Saved {
+    /// The file's name, without `.md`.
+    pub id: String,
+    pub path: PathBuf,
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+fn verdict_or_unknown<S: Serializer>(verdict: &Option<Verdict>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&label(*verdict))
+}
+
+fn label(verdict: Option<Verdict>) -> String {
+    verdict.map_or_else(|| "UNKNOWN".into(), |verdict| verdict.to_string())
+}
+
+impl Record {
+    pub fn verdict_label(&self) -> String {
+        label(self.verdict)
+    }
+
+    /// The findings that have to be dealt with.
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_open())
+    }
+
+    /// The record for a reader, as it is posted on a pull request.
+    pub fn markdown(&self) -> String {
+        let mut sections = vec![
+            format!("# Review: {} — {}", self.template, self.subject),
+            format!("**Verdict:** {}", self.verdict_label()),
+        ];
+        if !self.summary.is_empty() {
+            sections.push(format!("## Summary\n\n{}", self.summary));
+        }
+        if !self.findings.is_empty() {
+            sections.push("## Findings".into());
+            sections.extend(self.findings.iter().map(Finding::markdown));
+        }
+        if !self.left_out.is_empty() {
+            sections.push(format!("{LEFT_OUT}\n\n{}", text::fenced("", &self.left_out.join("\n"))));
+        }
+        sections.join("\n\n") + "\n"
+    }
+
+    fn file_text(&self) -> String {
+        let finding = |finding: &Finding| {
+            let Finding { id, severity, summary, category, decision, .. } = finding;
+            json!({"id": id, "severity": severity, "category": category, "summary": summary, "location": finding.place(), "decision": decision})
+        };
+        let fields = json!({
+            "docType": "review",
+            "reviewType": self.template,
+            "subject": self.subject,
+            "verdict": self.verdict_label(),
+            "reviewedSha": self.commit,
+            "reviewedTree": self.tree,
+            "aiModel": self.model,
+            "created": self.created,
+            "findings": self.findings.iter().map(finding).collect::<Vec<_>>(),
+        });
+        with_front_matter(fields, &self.markdown())
+    }
+
+    pub fn save(&self, workspace: &Workspace) -> Result<Saved> {
+        let stamp = clock::file_stamp(self.created.unwrap_or_default());
+        let id = format!("{stamp}-{}-{}", text::slug(&self.template, 30), clock::nonce(4));
+        let (store, file) = (workspace.project_store(), format!("{FOLDER}/{id}.md"));
+        store.add(&file, &self.file_text())?;
+        Ok(Saved { id, path: store.path(&file)?, record: self.clone() })
+    }
+
+    /// Reads a review, or gives `None` for any other document. Where the front matter is missing a
+    /// field or is not valid YAML, as some of Squadron's is not, the body supplies it.
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = text::unix_lines(text);
+        let (yaml, body) = text::front_matter(&text);
+        let yaml = yaml?;
+        // From the text, since YAML would take an id such as 1234e56 for a number.
+        let field = |name: &str| {
+            let value = yaml.lines().find_map(|line| {
+                line.split_once(':').filter(|(key, _)| key.trim_end().eq_ignore_ascii_case(name))
+            });
+            let value: Option<String> = text::yaml(value?.1, name).ok()?;
+            value.filter(|value| !value.is_empty())
+        };
+        field("docType").filter(|kind| kind.eq_ignore_ascii_case("review"))?;
+        let (body, left_out) = body.rsplit_once(&format!("\n{LEFT_OUT}\n")).unwrap_or((body, ""));
+        let report = Report::parse(body);
+        let listed =
+            text::yaml::<Value>(yaml, "").ok().and_then(|fields| listed_findings(&fields, &report));
+        let day = || {
+            field("dateCreated")?
+                .parse::<Date>()
+                .ok()?
+                .to_zoned_datetime(jiff::tz::TimeZone::UTC)
+                .ok()
+        };
+        Some(Self {
+            template: field("reviewType").unwrap_or_else(|| "review".into()),
+            subject: ["subject", "sourceDocument", "slice"]
+                .into_iter()
+                .find_map(field)
+                .unwrap_or_default(),
+            verdict: match field("verdict").or_else(|| markdown::field(body, "verdict")) {
+                Some(stated) => verdict::word(&stated),
+                None => verdict::parse(body).or_else(|| {
+                    verdict::parse(&format!("Verdict: {}", text::headline(&report.summary, 80)))
+                }),
+            },
+            commit: field("reviewedSha"),
+            tree: field("reviewedTree"),
+            model: field("aiModel"),
+            created: field("created")
+                .and_then(|time| time.parse().ok())
+                .or_else(|| Some(day()?.timestamp())),
+            left_out: left_out
+                .lines()
+                .filter(|line| !line.is_empty() && !line.starts_with("```"))
+                .map(String::from)
+                .collect(),
+            findings: listed.unwrap_or(report.findings),
+            summary: report.summary,
+        })
+    }
+}
+
+const LEFT_OUT: &str = "## Changed and not reviewed";
+
+/// The front matter's findings, with what the body adds to each. `None` if any is unreadable.
+fn listed_findings(fields: &Value, body: &Report) -> Option<Vec<Finding>> {
+    let listed = fields.get("findings")?.as_array().filter(|listed| !listed.is_empty())?;
+    let finding = |(at, fields): (usize, &Value)| {
+        let field = |name: &str| fields.get(name)?.as_str().map(str::to_owned);
+        let written = body.findings.get(at).filter(|_| body.findings.len() == listed.len());
+        let location = field("location")
+            .map_or_else(|| written?.location.clone(), |place| Location::parse(&place));
+        Some(Finding {
+            id: field("id")?,
+            category: field("category"),
+            decision: field("decision"),
+            location,
+            detail: written.map(|finding| finding.detail.clone()).unwrap_or_default(),
+            ..Finding::new(Severity::named(&field("severity")?)?, &field("summary")?)
+        })
+    };
+    listed.iter().enumerate().map(finding).collect()
+}
+
+/// `body` under front matter of scalars and lists of flat objects. Nulls are left out.
+///
+/// Values are written as JSON, which is YAML that keeps each on one line whatever it holds.
+pub(super) fn with_front_matter(fields: Value, body: &str) -> String {
+    fn lines(fields: Option<&Map<String, Value>>) -> Vec<String> {
+        let set = fields.into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let line = |(name, value): (&String, &Value)| match value {
+            Value::Array(items) if !items.is_empty() => {
+                let items = items.iter().map(|item| lines(item.as_object()).join("\n    "));
+                format!("{name}:\n  - {}", items.collect::<Vec<_>>().join("\n  - "))
+            }
+            // Words such as `review` and `PASS` stay bare, for people and for grep.
+            Value::String(word) if BARE.contains(&name.as_str()) => format!("{name}: {word}"),
+            _ => format!("{name}: {value}"),
+        };
+        set.map(line).collect()
+    }
+    const BARE: [&str; 6] =
+        ["docType", "verdict", "reviewVerdict", "resolution", "severity", "status"];
+    format!("---\n{}\n---\n\n{body}", lines(fields.as_object()).join("\n"))
+}
+
+impl Saved {
+    /// The project's reviews, newest first.
+    pub fn list(workspace: &Workspace) -> Result<Vec<Self>> {
+        let store = workspace.project_store();
+        let mut all = Vec::new();
+        for item in store.list(FOLDER)?.iter().filter(|item| item.is_markdown()) {
+            all.extend(Self::read(&store.path(&item.path)?)?);
+        }
+        all.sort_by(|a, b| (b.record.created, &b.id).cmp(&(a.record.created, &a.id)));
+        Ok(all)
+    }
+
+    /// By path, by id or a part that only one id has, or else the newest.
+    pub fn find(workspace: &Workspace, typed: Option<&str>) -> Result<Self> {
+        if let Some(path) =
+            typed.map(|typed| workspace.cwd.join(typed)).filter(|path| path.is_file())
+        {
+            return Self::read(&files::real_path(&path)?)?.ok_or_else(|| {
+                Error::new(format!("{} is not a review", path.display()))
+                    .hint("a review's front matter has `docType: review`")
+            });
+        }
+        let mut found = Self::list(workspace)?;
+        let Some(typed) = typed.map(|typed| typed.trim_end_matches(".md")) else {
+            let none = || Error::new("there is no review yet").hint("run `squad review code`");
+            return found.into_iter().next().ok_or_else(none);
+        };
+        let is_exact = found.iter().any(|saved| saved.id == typed);
+        found.retain(|saved| if is_exact { saved.id == typed } else { saved.id.contains(typed) });
+        match <[Self; 1]>::try_from(found) {
+            Ok([only]) => Ok(only),
+            Err(found) => {
+                Err(Error::new(format!("`{typed}` matches {}", text::count(found.len(), "review")))
+                    .hint("`squad review list` shows their ids"))
+            }
+        }
+    }
+
+    fn read(path: &Path) -> Result<Option<Self>> {
+        let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Record::parse(&files::read(path)?).map(|record| Self {
+            id,
+            path: path.to_owned(),
+            record,
+        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn squadrons_record_reads_from_its_body_when_its_yaml_is_invalid() {
+        let text = "---\ndocType: review\nreviewType: slice\nverdict: CONCERNS\nsourceDocument: \nslice: cache\n\
+            dateCreated: 20260403\nreviewedSha: 1234e56\nfindings:\n  - id: F001\n    summary: \"A \"quoted\" word\"\n---\n\n\
+            **Verdict:** CONCERNS\n\n## Findings\n\n### [CONCERN] A \"quoted\" word\n\nWhy.\n\n-> src/a.py:10\n\n---\n\n\
+            ## Debug: Prompt & Response\n\n### [FAIL] Finding title\n";
+        let record = Record::parse(&text.replace('\n', "\r\n")).unwrap();
+        assert_eq!((record.verdict, record.subject.as_str()), (Some(Verdict::Concerns), "cache"));
+        assert_eq!(record.commit.as_deref(), Some("1234e56"));
+        assert_eq!(record.created.unwrap().to_string(), "2026-04-03T00:00:00Z");
+        let [finding] = record.findings.as_slice() else { panic!("{record:?}") };
+        assert_eq!((finding.place().as_str(), finding.detail.as_str()), ("src/a.py:10", "Why."));
+    }
+
+    #[test]
+    fn a_stated_unknown_holds_and_a_missing_verdict_comes_from_the_summary() {
+        let verdict = |fields: &str| {
+            let text =
+                format!("---\ndocType: review\n{fields}---\n## Summary\n**PASS with CONCERNS**\n");
+            Record::parse(&text).unwrap().verdict
+        };
+        assert_eq!(verdict("verdict: UNKNOWN\n"), None);
+        assert_eq!(verdict(""), Some(Verdict::Concerns));
+        assert_eq!(Record::parse("---\ndocType: review-resolution\n---\n"), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_record_reads_back_whatever_the_reviewer_wrote(
+            title in r#"[a-z][a-z"':#\\{é -]{0,20}[a-z]"#,
+            detail in r"(---|```|verdict: PASS|## x|[a\n:]){0,12}",
+        ) {
+            let report = Report::parse(&format!("Fine.\n### [FAIL] {title}\nlocation: a b.rs:3\n\n{detail}"));
+            let record = Record {
+                template: "code".into(),
+                subject: title,
+                verdict: Some(Verdict::Fail),
+                commit: Some("0123".into()),
+                tree: None,
+                model: None,
+                created: Some(Timestamp::UNIX_EPOCH),
+                left_out: vec!["Cargo.lock".into()],
+                summary: "Fine.".into(),
+                findings: report.findings,
+            };
+            prop_assert_eq!(Record::parse(&record.file_text()), Some(record));
+        }
+    }
+}
