@@ -70,7 +70,11 @@ impl Team {
 
     /// Who plans, and takes what fits nobody else. Where none is named, the first agent does.
     pub fn lead(&self) -> Result<&Member> {
-        let lead = self.for_role(RoleKind::Lead).or_else(|| self.agents().next());
+        // A plain "Lead" goes before the lead of one part, and before an architect.
+        let leads = self.with_role(RoleKind::Lead);
+        let lead = leads
+            .min_by_key(|lead| !lead.role.to_lowercase().starts_with("lead"))
+            .or_else(|| self.agents().next());
         lead.ok_or_else(|| Error::new("the team has no active agent").hint("run `squad init`"))
     }
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::cli::{Context, Exit, ui};
 use crate::plan::read::{self, Pipeline};
-use crate::plan::{Access, Checkpoint, Step};
+use crate::plan::{Access, Checkpoint, Gate, Step};
 use crate::team::preset::BUILT_IN;
 use crate::{Result, StepId, text};
 
@@ -108,11 +108,17 @@ fn describe(step: &Step) -> String {
     let traits = traits.into_iter().flatten().collect::<Vec<_>>().join("; ");
     let mut lines =
         vec![format!("{}  {}  {}", ui::bold(&step.id), ui::code(&step.actor), ui::dim(traits))];
-    lines.extend(Some(text::headline(&step.task, 96)).filter(|task| !task.is_empty()));
+    lines.extend(
+        Some(text::headline(step.task.trim_start_matches('#'), 96)).filter(|task| !task.is_empty()),
+    );
     lines.extend(
         step.probes.iter().map(|probe| format!("{} {}", ui::dim("before:"), probe.command)),
     );
-    lines.extend(step.gates.iter().map(|gate| format!("{} {gate}", ui::dim("gate:"))));
+    lines.extend(step.gates.iter().map(|gate| match gate {
+        Gate::Prose(statement) => format!("{} {statement}", ui::dim("judge:")),
+        Gate::Veto(statement) => format!("{} {statement}", ui::dim("veto:")),
+        _ => format!("{} {gate}", ui::dim("gate:")),
+    }));
     lines.join("\n  ") + "\n"
 }
 

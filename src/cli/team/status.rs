@@ -128,7 +128,9 @@ impl Status<'_> {
     }
 
     fn size(&self, budget: &Budget) -> Vec<String> {
-        let size = format!("{:.1} of {} KiB", budget.bytes as f64 / 1024.0, budget.limit / 1024);
+        let kind = if budget.member.is_some() { "history " } else { "" };
+        let size =
+            format!("{kind}{:.1} of {} KiB", budget.bytes as f64 / 1024.0, budget.limit / 1024);
         let size = if budget.is_over() {
             ui::caution(format_args!("{size}, over"))
         } else {

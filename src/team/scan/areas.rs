@@ -55,25 +55,35 @@ fn descend(files: &[String], parent: &str, inherited: Option<RoleKind>, areas: &
             continue;
         };
         let path = format!("{parent}{name}/");
+        let depth = path.matches('/').count();
         // .NET projects say what they are in their last part, as in `Shop.Tests`.
         let word = name.rsplit('.').next().unwrap_or(name);
         let named = NAMED.iter().find(|(_, names)| is_one_of(word, names)).map(|&(role, _)| role);
-        let role = named.or_else(|| side(word, group, inherited));
+        let role = named.or_else(|| side(word, depth, group, inherited));
         if let Some(role) = role.filter(|&role| Some(role) != inherited) {
             areas.push(Area { path: path.clone(), role });
         }
-        if named.is_none() && path.matches('/').count() < MAX_DEPTH {
+        if named.is_none() && depth < MAX_DEPTH {
             descend(group, &path, role.or(inherited), areas);
         }
     }
 }
 
-fn side(name: &str, files: &[String], inherited: Option<RoleKind>) -> Option<RoleKind> {
+fn side(
+    name: &str,
+    depth: usize,
+    files: &[String],
+    inherited: Option<RoleKind>,
+) -> Option<RoleKind> {
     let code = files.iter().filter(|file| language(file).is_some()).count();
     let visual = files.iter().filter(|file| is_one_of(extension(file), FRONTEND_FILES)).count();
+    // Deep in a tree or within a front end, an `api` is more likely a client of one.
+    let is_server = is_one_of(name, BACKEND_FOLDERS)
+        && depth <= 2
+        && !(name == "api" && inherited == Some(Frontend));
     if code == 0 {
         None
-    } else if is_one_of(name, BACKEND_FOLDERS) && !(name == "api" && inherited == Some(Frontend)) {
+    } else if is_server {
         Some(Backend)
     } else if visual * 3 >= code || (visual > 0 && is_one_of(name, FRONTEND_FOLDERS)) {
         Some(Frontend)
