@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use super::describe;
+use crate::cli::agents::RuntimeFlags;
 use crate::cli::connect::ForFlags;
 use crate::cli::{Context, Exit, ui};
 use crate::config::keys::run::{GATES, SETUP};
@@ -16,14 +18,22 @@ use crate::{Result, Workspace, files, memory};
 /// already, it only sets this clone up to merge the team's memory.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  squad init\n  squad init --preset fix-loop\n  squad init --for claude"
+    after_help = "Examples:\n  squad init\n  squad init --preset fix-loop\n  squad init --describe \"A team that translates our docs\"\n  squad init --for claude"
 )]
 pub struct Args {
     /// Start from a preset: its name, folder or YAML file
     #[arg(long)]
     preset: Option<String>,
+    /// Have a model draft the team from a description; the draft is shown first
+    #[arg(long, value_name = "TEXT", conflicts_with = "preset")]
+    describe: Option<String>,
+    /// Accept the draft without asking
+    #[arg(long, short, requires = "describe")]
+    yes: bool,
     #[command(flatten)]
     hosts: ForFlags,
+    #[command(flatten)]
+    agent: RuntimeFlags,
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
@@ -34,9 +44,25 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let store = &workspace.store;
     let is_new = !store.has_team() || Team::read(store)?.agents().next().is_none();
     let mut added = Applied::default();
-    if is_new || args.preset.is_some() {
+    let is_asked = args.preset.is_some() || args.describe.is_some();
+    if is_new || is_asked {
         let project = Project::scan(store.project());
-        let preset = Preset::find(workspace, args.preset.as_deref().unwrap_or(preset::DEFAULT))?;
+        let preset = match args.describe {
+            Some(description) => {
+                let draft = describe::draft(
+                    cx,
+                    &args.agent,
+                    &cx.text("description", &[description])?,
+                    &project,
+                )?;
+                ui::note(describe::show(&draft));
+                if !args.yes && !cx.confirm("Write this team?") {
+                    return describe::keep(cx, &draft);
+                }
+                draft
+            }
+            None => Preset::find(workspace, args.preset.as_deref().unwrap_or(preset::DEFAULT))?,
+        };
         added = preset.apply(store, &project)?;
         if is_new {
             cast::furnish(store, &project)?;
@@ -49,7 +75,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     if !cx.json {
         ui::out(match is_new {
             true => welcome(workspace, &team, &gates, setup.as_deref())?,
-            false if args.preset.is_some() => super::preset::additions(&added),
+            false if is_asked => super::preset::additions(&added),
             false => already(workspace),
         })?;
     }

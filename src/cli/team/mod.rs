@@ -1,6 +1,7 @@
 //! Commands that set up and show the team.
 
 mod config;
+mod describe;
 mod export;
 mod import;
 mod init;
