@@ -50,6 +50,12 @@ impl Budget {
     }
 }
 
+/// A size for reading: "20 KiB", "1.5 KiB".
+pub fn kib(bytes: usize) -> String {
+    let number = format!("{:.1}", bytes as f64 / 1024.0);
+    format!("{} KiB", number.trim_end_matches(".0"))
+}
+
 /// `decisions.md` and then each history, against its limit.
 pub fn budgets(workspace: &Workspace) -> Result<Vec<Budget>> {
     let limits = Limits::new(&workspace.config)?;

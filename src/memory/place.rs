@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use crate::store::{INBOX, Store};
-use crate::{MemberId, Result};
+use crate::{MemberId, Result, RunId};
 
 pub const DECISIONS: &str = "decisions.md";
 pub const DECISIONS_INBOX: &str = "decisions/inbox";
+pub const LOG_FOLDERS: [&str; 2] = ["log", "orchestration-log"];
 const ALUMNI: &str = "_alumni";
 
 /// In the order that entries move.
@@ -83,6 +84,20 @@ impl Place {
     /// Whether both are decisions, or both are of one member's history.
     pub fn shares_log_with(&self, other: &Self) -> bool {
         self.member == other.member && self.retired == other.retired
+    }
+
+    /// The run that a pending file came from. The engine ends its name with the run's id, which is
+    /// a day, a time and a random tail.
+    pub fn run(&self) -> Option<RunId> {
+        let stem = self.path.rsplit_once('.').filter(|_| self.shelf == Shelf::Pending)?.0;
+        let [tail, time, day] = stem.rsplitn(4, '-').take(3).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let is_number = |word: &str, digits| {
+            word.len() == digits && word.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        (is_number(day, 8) && is_number(time, 6) && tail.len() == 4)
+            .then(|| format!("{day}-{time}-{tail}").parse().ok())?
     }
 
     pub fn file_name(&self) -> &str {

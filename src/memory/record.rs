@@ -112,8 +112,8 @@ fn body_of(text: &str) -> Result<String> {
     let mut inert = String::with_capacity(clean.len());
     for line in clean.trim_end().trim_start_matches('\n').lines() {
         // Markers, ours and Git's, count only at the margin.
-        let is_marker =
-            matches!(lines::shape(line), Shape::Marker(_)) || line.starts_with("<<<<<<<");
+        let is_marker = matches!(lines::shape(line), Shape::Marker(_))
+            || ["<<<<<<<", ">>>>>>>"].iter().any(|git| line.starts_with(git));
         inert.extend([if is_marker { " " } else { "" }, line, "\n"]);
     }
     if inert.is_empty() {

@@ -281,8 +281,8 @@ impl<'a> Entry<'a> {
     }
 
     /// The run that recorded it.
-    pub fn run(&self) -> Option<&'a RunId> {
-        self.facts.marks.as_ref()?.run.as_ref()
+    pub fn run(&self) -> Option<RunId> {
+        self.facts.marks.as_ref().and_then(|marks| marks.run.clone()).or_else(|| self.place().run())
     }
 
     /// Pinned by a person, or a directive by its title. Being superseded ends a pin.
@@ -321,6 +321,17 @@ impl<'a> Entry<'a> {
         content(self.text())
     }
 
+    /// Whether its words are those of `earlier`, apart from a heading that the Scribe gave it.
+    pub(super) fn says_the_same_as(&self, earlier: &Entry<'_>) -> bool {
+        let added_heading = usize::from(self.has_heading() && !earlier.has_heading());
+        self.content().skip(added_heading).eq(earlier.content())
+    }
+
+    /// Whether it would be pinned if nothing superseded it.
+    pub(super) fn asks_to_be_pinned(&self) -> bool {
+        self.facts.pinned
+    }
+
     /// What its marker says about pinning, if anything.
     pub(super) fn marked_pin(&self) -> Option<bool> {
         self.facts.marks.as_ref()?.pin
@@ -336,7 +347,11 @@ impl<'a> Entry<'a> {
 
     /// Its marker, or the one that would keep its id from now on.
     pub(super) fn marks(&self) -> Marks {
-        Marks { id: Some(self.id()), ..self.facts.marks.as_deref().cloned().unwrap_or_default() }
+        Marks {
+            id: Some(self.id()),
+            run: self.run(),
+            ..self.facts.marks.as_deref().cloned().unwrap_or_default()
+        }
     }
 
     /// Its text with `marks` as its marker. No other line changes.

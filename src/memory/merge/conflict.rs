@@ -11,6 +11,7 @@ use crate::store::transaction::Saved;
 use crate::{Error, Result, Workspace, text};
 
 const OPENING: &str = "<<<<<<<";
+const CLOSING: &str = ">>>>>>>";
 /// Git has one of these while it waits for a conflict to be resolved.
 const WAITING: [&str; 4] = ["MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
 
@@ -19,17 +20,27 @@ fn is_marker(line: &str, marker: &str) -> bool {
         .is_some_and(|rest| rest.trim_end().is_empty() || rest.starts_with(' '))
 }
 
-fn mentions_a_conflict(text: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), OPENING.as_bytes()).is_some()
+fn mentions(text: &str, marker: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), marker.as_bytes()).is_some()
 }
 
-/// The first line, from 1, that opens a conflict. One in a code block is only an example.
-pub fn conflict_line(text: &str) -> Option<usize> {
-    let lines = if mentions_a_conflict(text) { lines::scan(text) } else { Vec::new() };
-    lines
-        .iter()
-        .position(|line| line.shape != Shape::Code && is_marker(line.raw, OPENING))
-        .map(|at| at + 1)
+/// The lines, from 1, that open a conflict or close one that never opened. One in a code block is
+/// only an example.
+pub fn conflict_lines(text: &str) -> Vec<usize> {
+    let lines = if mentions(text, OPENING) || mentions(text, CLOSING) {
+        lines::scan(text)
+    } else {
+        Vec::new()
+    };
+    let (mut found, mut is_open) = (Vec::new(), false);
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| line.shape != Shape::Code) {
+        let opens = is_marker(line.text(), OPENING);
+        if opens || is_marker(line.text(), CLOSING) {
+            found.extend((opens || !is_open).then_some(at + 1));
+            is_open = opens;
+        }
+    }
+    found
 }
 
 /// Each log or archive that has a conflict, without it.
@@ -42,7 +53,7 @@ pub fn resolve_conflicts(workspace: &Workspace, memory: &Memory) -> Result<Vec<D
     for document in
         memory.documents().iter().filter(|document| document.place().shelf != Shelf::Pending)
     {
-        if !is_waiting && !mentions_a_conflict(document.text()) {
+        if !is_waiting && !mentions(document.text(), OPENING) {
             continue;
         }
         let stages = match &repo {
@@ -52,7 +63,7 @@ pub fn resolve_conflicts(workspace: &Workspace, memory: &Memory) -> Result<Vec<D
         let Some(versions) = versions(document.text(), stages) else { continue };
         let merged = merge(&workspace.env, document.place(), versions)?;
         if let Some(title) = merged.conflicts.first() {
-            let line = conflict_line(document.text()).unwrap_or(1);
+            let line = conflict_lines(document.text()).first().copied().unwrap_or(1);
             let message = format!("both sides reworded {:?}", text::headline(title, 80));
             return Err(Error::at(workspace.store.label(document.path()), line, message)
                 .hint("choose its wording and remove the conflict markers around it, then run `squad scribe`"));
@@ -82,7 +93,7 @@ fn stages(repo: &Repo, path: &str) -> Result<[Option<Vec<u8>>; 3]> {
 fn versions(text: &str, stages: [Option<Vec<u8>>; 3]) -> Option<[String; 3]> {
     let is_binary = stages.iter().flatten().any(|bytes| bytes.contains(&0));
     let [base, ours, theirs] = stages.map(|bytes| Some(Saved::decode(bytes?)?.1));
-    match sides(text).filter(|_| ours.is_some() || conflict_line(text).is_some()) {
+    match sides(text).filter(|_| ours.is_some() || !conflict_lines(text).is_empty()) {
         Some([marked_base, ours, theirs]) => Some([base.unwrap_or(marked_base), ours, theirs]),
         // Git writes no markers into a file with a NUL in it, and leaves our side there.
         None if is_binary && ours.as_deref() == Some(text) => {
@@ -107,7 +118,7 @@ fn sides(text: &str) -> Option<[String; 3]> {
             Some(_) if is_marker(line, OPENING) => return None,
             Some(OURS) if is_marker(line, "|||||||") => (within, bases) = (Some(BASE), bases + 1),
             Some(OURS | BASE) if line.trim_end() == "=======" => within = Some(THEIRS),
-            Some(THEIRS) if is_marker(line, ">>>>>>>") => within = None,
+            Some(THEIRS) if is_marker(line, CLOSING) => within = None,
             Some(side) => sides[side].push_str(line),
         }
     }

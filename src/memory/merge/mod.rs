@@ -11,7 +11,7 @@ mod tests;
 
 use std::path::Path;
 
-pub(super) use conflict::{conflict_line, resolve_conflicts};
+pub(super) use conflict::{conflict_lines, resolve_conflicts};
 use pairing::{Version, pair};
 
 use super::entry::marks::Marks;

@@ -1,13 +1,14 @@
 //! Nap's part: moves the superseded and then the oldest entries of one log to its archive.
 
 use std::cmp::Reverse;
+use std::fmt;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Draft;
 use super::copies::Copies;
-use crate::memory::budget::Limits;
+use crate::memory::budget::{Limits, kib};
 use crate::memory::entry::{self, Document, Entry, Kind, Piece};
 use crate::memory::index;
 use crate::memory::place::Place;
@@ -61,6 +62,21 @@ impl Held {
         limit
             .checked_sub(self.pinned + self.core_context + self.frame)
             .filter(|room| *room >= index::SHORTEST)
+    }
+}
+
+impl fmt::Display for Held {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            (self.pinned, "pinned entries"),
+            (self.core_context, "Core Context"),
+            (self.frame, "standing text"),
+        ];
+        let parts = parts
+            .iter()
+            .filter(|(bytes, _)| *bytes >= 256)
+            .map(|(bytes, what)| format!("{} of {what}", kib(*bytes)));
+        write!(f, "nap may not move {}", parts.collect::<Vec<_>>().join(" or "))
     }
 }
 

@@ -40,12 +40,11 @@ impl<'a> Copies<'a> {
         let text = EntryId::of(entry.content());
         let key = (text, entry.stored_id().filter(|id| *id != text));
         self.by_text.get(&key).into_iter().flatten().any(|known| {
-            let added_heading = usize::from(known.has_heading() && !entry.has_heading());
             known.place().shares_log_with(entry.place())
                 && entry.stored_id().is_none_or(|id| known.id() == id)
                 && entry.marked_pin().is_none_or(|pin| known.marked_pin() == Some(pin))
                 && entry.supersedes().iter().all(|id| known.supersedes().contains(id))
-                && entry.content().eq(known.content().skip(added_heading))
+                && known.says_the_same_as(entry)
         })
     }
 }

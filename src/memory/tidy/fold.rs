@@ -82,7 +82,7 @@ fn reason_to_wait(document: &Document) -> Option<&'static str> {
         // Its writer may not have finished.
         return Some("it is empty");
     }
-    merge::conflict_line(document.text()).map(|_| "it holds a Git conflict")
+    merge::conflict_lines(document.text()).first().map(|_| "it holds a Git conflict")
 }
 
 fn date_of(entry: &Entry<'_>) -> Option<Date> {
@@ -105,29 +105,34 @@ fn extended_log(memory: &Memory, entries: &[Entry<'_>], now: Timestamp) -> Docum
 /// The entry as one dated `###` section, which is the one shape that Squad's nap also moves whole.
 fn as_filed<'a>(entry: Entry<'a>, now: Timestamp, log_end: &str) -> Piece<'a> {
     let body = entry::nest(entry.body());
-    if entry.level() == Some(OUR_LEVEL) && entry.date().is_some() && body == entry.body() {
-        let is_ours = entry.stored_id().is_some();
-        return match is_ours && entry::line_end(entry.text()) != log_end {
-            true => Piece::plain(text::unix_lines(entry.text()).replace('\n', log_end)),
-            false => entry.into(),
-        };
+    let has_the_shape =
+        entry.level() == Some(OUR_LEVEL) && entry.date().is_some() && body == entry.body();
+    if has_the_shape && entry.stored_id().is_none() && entry.run().is_none() {
+        return entry.into();
     }
     let date = date_of(&entry).unwrap_or_else(|| Date::at(now));
     let (heading, marked_date) = match entry.has_heading() {
         true => (entry.first_line().to_owned(), entry.date().is_none().then_some(date)),
-        false => (format!("{:.0}{}", date.at, topic(entry.place().file_name())), None),
+        false => (format!("{:.0}{}", date.at, topic(entry.place())), None),
     };
     let marks = entry.marks();
     // The added heading must not end a pin that came from the note's own words.
     let pin = marks.pin.or((entry.is_pinned() && !entry.has_heading()).then_some(true));
     let marker = Marks { date: marks.date.or(marked_date), pin, ..marks }.line(true);
     let end = entry::line_end(entry.text());
-    Piece::plain(format!("### {heading}{end}{marker}{end}{body}"))
+    let filed = format!("### {heading}{end}{marker}{end}{body}");
+    // Text that we wrote takes the log's line ends. Anybody else's keeps its own.
+    match entry.stored_id() {
+        Some(_) if end != log_end => Piece::plain(text::unix_lines(&filed).replace('\n', log_end)),
+        _ => Piece::plain(filed),
+    }
 }
 
 /// ": otto round late", for a file with no heading of its own.
-fn topic(file_name: &str) -> String {
-    let mut name = file_name[..file_name.len() - ".md".len()].to_owned();
+fn topic(place: &Place) -> String {
+    let stem = place.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
+    let mut name =
+        place.run().and_then(|run| stem.strip_suffix(run.as_str())).unwrap_or(stem).to_owned();
     if let Some((_, at)) = Date::find(&name) {
         name.replace_range(at, "");
     }

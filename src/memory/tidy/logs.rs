@@ -12,10 +12,10 @@ use serde::Serialize;
 use super::Skipped;
 use crate::Result;
 use crate::memory::entry::{Date, EntryId};
+use crate::memory::place::LOG_FOLDERS;
 use crate::store::Item;
 use crate::store::transaction::Transaction;
 
-const FOLDERS: [&str; 2] = ["log", "orchestration-log"];
 /// A busy month takes several files, each well within what can be read back.
 const LONGEST: usize = 8 << 20;
 
@@ -38,7 +38,7 @@ pub fn old_months(files: &Transaction, now: Timestamp, days: u16) -> Result<Vec<
     let first_kept =
         Date::at(now - SignedDuration::from_hours(24 * i64::from(days))).day.first_of_month();
     let mut months = Vec::new();
-    for folder in FOLDERS {
+    for folder in LOG_FOLDERS {
         let mut by_month: BTreeMap<_, Vec<Item>> = BTreeMap::new();
         for item in files.store().list(folder)?.into_iter().filter(Item::is_markdown) {
             if let Some(date) = Date::within(item.name()).filter(|date| date.day < first_kept) {

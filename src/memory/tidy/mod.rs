@@ -114,7 +114,7 @@ pub fn nap(workspace: &Workspace, options: NapOptions) -> Result<NapReport> {
     let limits = Limits::new(&workspace.config)?;
     let limits = if options.deep { limits.halved() } else { limits };
     let log_days = workspace.config.get(&keys::memory::LOG_DAYS)?;
-    let work = |files: &mut Transaction| {
+    workspace.store.transact_or_preview(options.dry_run, |files| {
         let (mut report, now) = (NapReport::default(), Timestamp::now());
         let mut draft = Draft::open(workspace, files, &mut report.scribe)?;
         fold::fold(&mut draft, now, &mut report.scribe);
@@ -148,11 +148,7 @@ pub fn nap(workspace: &Workspace, options: NapOptions) -> Result<NapReport> {
             draft.stage(files)?;
         }
         Ok(report)
-    };
-    match options.dry_run {
-        true => work(&mut workspace.store.preview()?),
-        false => workspace.store.transact(work),
-    }
+    })
 }
 
 /// The team's memory as it is going to be.

@@ -72,6 +72,15 @@ impl Store {
         Ok(preview)
     }
 
+    /// [`Self::transact`], or with `dry_run` the same `edit` on a preview.
+    pub fn transact_or_preview<T>(
+        &self,
+        dry_run: bool,
+        mut edit: impl FnMut(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        if dry_run { edit(&mut self.preview()?) } else { self.transact(edit) }
+    }
+
     /// Runs `edit` in a transaction and commits it, starting over if a file changes meanwhile.
     pub fn transact<T>(&self, mut edit: impl FnMut(&mut Transaction) -> Result<T>) -> Result<T> {
         let mut tries = 0;
