@@ -1,10 +1,12 @@
 //! The command line. Each command parses its arguments, makes one library call and renders it.
 
 mod agents;
+mod completions;
 mod connect;
 mod context;
 mod dashboard;
 mod github;
+mod help;
 mod memory;
 mod recall;
 mod review;
@@ -22,12 +24,12 @@ use crate::{Env, Location, Result};
 
 /// A team of AI agents that lives in your Git repository as Markdown.
 #[derive(Parser)]
-#[command(name = "squad", version, max_term_width = 100)]
+#[command(name = "squad", version, max_term_width = 100, override_help = help::OVERVIEW)]
 struct Cli {
     #[command(flatten)]
     global: Global,
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(clap::Args)]
@@ -65,6 +67,7 @@ enum Command {
     Connect(connect::Command),
     #[command(flatten)]
     Agents(agents::Command),
+    Completions(completions::Args),
 }
 
 /// The exit codes of the contract.
@@ -99,7 +102,8 @@ fn run(Cli { global, command }: Cli) -> Exit {
     };
     let env = Env::current().with("SQUAD_EXE", std::env::current_exe().unwrap_or_default());
     let context = Context::new(env, location, global.json);
-    dispatch(command, &context).unwrap_or_else(|error| {
+    let exit = command.map_or_else(|| help::greet(&context), |command| dispatch(command, &context));
+    exit.unwrap_or_else(|error| {
         ui::error(&error);
         Exit::Failed
     })
@@ -115,5 +119,6 @@ fn dispatch(command: Command, cx: &Context) -> Result<Exit> {
         Command::Github(command) => command.run(cx),
         Command::Connect(command) => command.run(cx),
         Command::Agents(command) => command.run(cx),
+        Command::Completions(args) => completions::run(args),
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkout;
 use crate::git::{Commit, Repo, Staging, literal};
-use crate::{Env, Error, Result, ResultExt, files};
+use crate::{Env, Result, files};
 
 pub(super) struct Desk {
     /// Runs no hook.
@@ -30,21 +30,12 @@ pub(super) struct Change {
 
 impl Desk {
     pub fn create(main: &Repo, env: &Env, path: &Path, start: &Commit) -> Result<Self> {
-        Self::remove(main, path)?;
-        {
-            let _lock = lock_worktrees(main)?;
-            let add = main.git(["worktree", "add", "-q", "-f", "--detach", "--no-checkout"]);
-            add.arg(path).arg(start.as_str()).run()?;
-        }
-        let desk = Self::existing(env, path, start)?;
-        desk.repo.git(["reset", "-q", "--hard"]).run()?;
-        Ok(desk)
+        main.add_worktree(path, start)?;
+        Self::existing(env, path, start)
     }
 
     pub fn existing(env: &Env, path: &Path, start: &Commit) -> Result<Self> {
-        let hooked = Repo::discover(path, env)?.filter(|repo| repo.root() == path);
-        let hooked =
-            hooked.ok_or_else(|| Error::new(format!("{} is not a worktree", path.display())))?;
+        let hooked = Repo::at_root(path, env)?;
         let repo = hooked.clone().without_hooks();
         Ok(Self {
             repo,
@@ -58,17 +49,6 @@ impl Desk {
 
     pub fn in_place(env: &Env, checkout: &Path, tip: &Commit) -> Result<Self> {
         Ok(Self { in_place: true, needs_setup: false, ..Self::existing(env, checkout, tip)? })
-    }
-
-    /// Deletes a worktree and Git's record of it. A missing one is no error.
-    pub fn remove(main: &Repo, path: &Path) -> Result<()> {
-        if path.exists() {
-            files::remove_dir(path)?;
-            let _lock = lock_worktrees(main)?;
-            // It fails if a kill came before Git had recorded the worktree.
-            main.git(["worktree", "remove", "-f", "-f"]).arg(path).output()?;
-        }
-        Ok(())
     }
 
     pub fn repo(&self) -> &Repo {
@@ -214,14 +194,6 @@ impl Desk {
 
 pub(super) fn path(desks: &Path, number: usize) -> PathBuf {
     desks.join(number.to_string())
-}
-
-/// `git worktree` fails if it reads another worktree that is half made.
-fn lock_worktrees(main: &Repo) -> Result<std::fs::File> {
-    let path = main.common_dir().join("squad/worktrees.lock");
-    let lock = files::lock_file(&path)?;
-    lock.lock().on("lock", &path)?;
-    Ok(lock)
 }
 
 /// Whether a change to this file can make what `setup` installed out of date.

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::desk::{self, Desk};
+use super::desk;
 use super::scheduler::Halted;
 use super::session::Session;
 use super::{Ending, EventKind, RunState, RunStatus, StepStatus};
 use crate::git::{Repo, Staging, literal};
-use crate::{Error, Result, ResultExt, Workspace, clock, files, memory, secrets};
+use crate::{Error, Result, ResultExt, Workspace, clock, files, memory};
 
 pub(super) fn end(session: &Session<'_>, halted: Halted) -> Result<()> {
     let (status, cause) = session.state(|state| outcome(state, halted.stop));
@@ -66,7 +66,7 @@ pub(super) fn remove_desks(repo: &Repo, desks: &Path, keep: &[usize]) -> Result<
     };
     for path in listing.flatten().map(|entry| entry.path()) {
         if !keep.iter().any(|&number| path == desk::path(desks, number)) {
-            Desk::remove(repo, &path)?;
+            repo.remove_worktree(&path)?;
         }
     }
     if keep.is_empty() { files::remove_dir(desks) } else { Ok(()) }
@@ -76,7 +76,7 @@ pub(super) fn remove_desks(repo: &Repo, desks: &Path, keep: &[usize]) -> Result<
 fn write_log(session: &Session<'_>, state: &RunState) -> Result<()> {
     let Session { origin, repo, .. } = session;
     let name = format!("log/{}-run-{}.md", clock::file_stamp(state.created), origin.id.short());
-    let log = without_local_paths(session, secrets::redact(&state.report()).into_owned());
+    let log = state.without_local_paths(&session.ws.env, &state.report());
     if let Some(team) = &origin.direct_entries {
         return files::write(&files::join_within(team, &name, team)?, log);
     }
@@ -95,28 +95,10 @@ fn write_log(session: &Session<'_>, state: &RunState) -> Result<()> {
         .run()?;
     let message =
         format!("{}\n\nSquad-Run: {}\n", session.subjects.subject("Log the run"), origin.id);
-    // Unlike `commit`, `commit-tree` does not read this setting.
-    let signs = repo
-        .git(["config", "--bool", "commit.gpgSign"])
-        .optional()?
-        .is_some_and(|value| value == "true");
-    let commit = repo
-        .git(["commit-tree", &staging.tree()?, "-p", state.tip.as_str()])
-        .args(signs.then_some("-S"));
-    session.record(EventKind::BranchMoved { tip: commit.stdin(message).commit()? })?;
+    session.record(EventKind::BranchMoved {
+        tip: repo.commit_tree(&staging.tree()?, &state.tip, &message)?,
+    })?;
     session.move_branch(Some(&state.tip))
-}
-
-/// Agents and gates print where they worked, which is nobody else's business.
-fn without_local_paths(session: &Session<'_>, log: String) -> String {
-    let home = session.ws.env.home().filter(|home| home.parent().is_some());
-    let places = [
-        (Some(&session.origin.desks), "<worktrees>"),
-        (Some(&session.origin.checkout), "."),
-        (home.as_ref(), "~"),
-    ];
-    let known = places.into_iter().filter_map(|(path, name)| Some((path?.to_str()?, name)));
-    known.fold(log, |log, (path, name)| log.replace(&format!("{path}/"), &format!("{name}/")))
 }
 
 pub(super) fn merge_if_asked(session: &Session<'_>) -> Result<()> {

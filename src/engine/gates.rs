@@ -169,7 +169,9 @@ impl Gates<'_> {
         };
         let failure = match verdict::parse(&reasons) {
             None => {
-                return Err(Halt::Failed(format!("the judge gave no verdict on the gate `{name}`")));
+                return Err(Halt::Failed(format!(
+                    "the judge gave no verdict on the gate `{name}`"
+                )));
             }
             Some(verdict) => {
                 (verdict == Verdict::Fail).then(|| "was judged not to hold".to_owned())
@@ -217,8 +219,10 @@ impl Gates<'_> {
 
     fn shell(&self, line: &str, worktree: &Path) -> Result<Checked, Halt> {
         let Workspace { env, cwd, .. } = self.view;
-        let job = if self.session.origin.options.confine_commands {
-            Sandbox::around(worktree, env)?.shell(line, cwd)?
+        let confined = self.session.origin.options.confine_commands;
+        let sandbox = confined.then(|| Sandbox::around(worktree, env)).transpose()?;
+        let job = if let Some(sandbox) = &sandbox {
+            sandbox.shell(line, cwd)?
         } else {
             let mut command = process::shell(env, line);
             command.current_dir(cwd);

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{GateResult, RunState, RunStatus, StepState};
 use crate::clock::Span;
 use crate::runtime::Usage;
-use crate::{RunId, StepId, text};
+use crate::{Env, RunId, StepId, text};
 
 const REPLY_BYTES: usize = 2_000;
 
@@ -95,6 +95,20 @@ impl RunState {
         parts.extend((self.steps.len() > 1).then(|| self.graph()));
         parts.extend(self.steps.iter().filter(|step| step.started.is_some()).map(step_section));
         parts.join("\n\n") + "\n"
+    }
+
+    /// Agents and gates print where they worked, which is nobody else's business.
+    pub fn without_local_paths(&self, env: &Env, text: &str) -> String {
+        let home = env.home().filter(|home| home.parent().is_some());
+        let places = [
+            (Some(&self.origin.desks), "<worktrees>"),
+            (Some(&self.origin.checkout), "."),
+            (home.as_ref(), "~"),
+        ];
+        let known = places.into_iter().filter_map(|(path, name)| Some((path?.to_str()?, name)));
+        known.fold(text.to_owned(), |text, (path, name)| {
+            text.replace(&format!("{path}/"), &format!("{name}/"))
+        })
     }
 
     fn step_table(&self) -> String {

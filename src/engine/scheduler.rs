@@ -59,12 +59,11 @@ fn schedule<'s>(
             let is_running =
                 |id| state.step(id).is_some_and(|step| step.status == StepStatus::Running);
             active.iter().filter(|(id, _)| !is_running(id)).for_each(|(_, cancel)| cancel.cancel());
-            state
-                .ready()
-                .filter(|step| !active.contains_key(&step.id))
-                .take(room)
-                .cloned()
-                .collect()
+            // Waiting for a finished step's thread lets the next step take over its desk.
+            let is_clear = |step: &&Step| {
+                !step.needs.iter().chain([&step.id]).any(|id| active.contains_key(id))
+            };
+            state.ready().filter(is_clear).take(room).cloned().collect()
         });
         for step in ready {
             let mut seat = free.pop().unwrap_or_else(|| {

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod history;
 pub mod remote;
 mod staging;
+mod worktree;
 
 use std::fmt;
 use std::path::{Path, PathBuf};

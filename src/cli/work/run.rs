@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::steer::{Carry, Limits};
+use super::steer::{self, Carry, Limits};
 use super::summary;
 use crate::cli::agents::RuntimeFlags;
+use crate::cli::review::PackFlags;
 use crate::cli::{Context, Exit, ui};
 use crate::engine::{self, Options, Run, Start, Uncommitted};
-use crate::plan::{self, Access, Plan};
+use crate::plan::{self, Plan};
 use crate::runtime::{self, Preferences, Wants};
 use crate::team::Team;
 use crate::{Error, Result};
@@ -26,17 +27,17 @@ pub struct Args {
     #[arg(value_name = "TEXT")]
     words: Vec<String>,
     /// Give it to this member as one step, with no planning or review
-    #[arg(long)]
+    #[arg(long, conflicts_with = "agent")]
     member: Option<String>,
     /// Follow a pipeline, by name or path
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["member"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["member", "agent"])]
     pipeline: Option<String>,
     /// Set a parameter of the pipeline
     #[arg(long = "param", value_name = "NAME=VALUE", requires = "pipeline", value_parser = name_and_value)]
     params: Vec<(String, String)>,
     /// Give a follow-up in the newest run, or in the one after `=`
     #[arg(long = "continue", value_name = "RUN", require_equals = true,
-        conflicts_with_all = ["pipeline", "from", "in_place", "dry_run", "prompt_only"])]
+        conflicts_with_all = ["pipeline", "agent", "from", "in_place", "dry_run", "prompt_only"])]
     follow_up: Option<Option<String>>,
     /// Show who would get what, and start nothing
     #[arg(long)]
@@ -62,6 +63,8 @@ pub struct Args {
     carry: Carry,
     #[command(flatten)]
     runtime: RuntimeFlags,
+    #[command(flatten)]
+    pack: PackFlags,
 }
 
 fn name_and_value(text: &str) -> Result<(String, String)> {
@@ -71,12 +74,15 @@ fn name_and_value(text: &str) -> Result<(String, String)> {
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let ws = cx.workspace()?;
-    let needs_no_goal = args.words.is_empty() && args.pipeline.is_some();
+    let needs_no_goal = args.words.is_empty() && (args.pipeline.is_some() || args.pack.is_set());
     let goal = if needs_no_goal { String::new() } else { cx.text("task", &args.words)? };
     if let Some(run) = &args.follow_up {
         return follow_up(&args, cx, run.as_deref(), &goal);
     }
     let plan = plan(&args, cx, &goal)?;
+    if let Some(exit) = args.pack.print_bundle(cx, &plan)? {
+        return Ok(exit);
+    }
     if args.prompt_only {
         let prompt = plan::read::as_prompt(&plan);
         return cx.answer(&json!({ "prompt": prompt }), || prompt.clone());
@@ -91,9 +97,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
             runtime::choose(ws, &agent, &Wants { member: None, tier: None, models: &[] });
         any_agent.or_else(|missing| show_plan().and(Err(missing)))?;
     }
-    let replies_only = needs_no_goal
-        && args.pipeline.is_none()
-        && plan.steps.iter().all(|step| step.access == Access::ReadOnly);
+    let replies_only = args.pack.is_read_only();
     let mut options = Options {
         start: start(&args, cx, replies_only)?,
         replies_only,
@@ -114,6 +118,9 @@ impl Args {
 
 fn plan(args: &Args, cx: &Context, goal: &str) -> Result<Plan> {
     let ws = cx.workspace()?;
+    if let Some(plan) = args.pack.plan(cx, goal)? {
+        return Ok(plan);
+    }
     let Some(pipeline) = &args.pipeline else {
         return engine::plan_for(ws, goal, args.member.as_deref());
     };
@@ -144,9 +151,7 @@ fn start(args: &Args, cx: &Context, replies_only: bool) -> Result<Start> {
 }
 
 fn follow_up(args: &Args, cx: &Context, typed: Option<&str>, task: &str) -> Result<Exit> {
-    let ws = cx.workspace()?;
-    let newest = if typed.is_none() { Run::newest(ws, |_| true)? } else { None };
-    let run = newest.map_or_else(|| Run::find(ws, typed), Ok)?;
+    let run = steer::pick(cx, typed, |_| true)?;
     let agent = args.runtime.preferences(cx)?;
     run.follow_up(task, args.member.as_deref())?;
     run.reconfigure(|options| {
