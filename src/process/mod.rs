@@ -11,7 +11,7 @@ use std::process::Command;
 
 pub use cancel::Cancel;
 pub use job::{Captured, Exit, Job, Stream};
-pub use sandbox::Sandbox;
+pub use sandbox::{KEY_FILE, Sandbox};
 
 use crate::Env;
 

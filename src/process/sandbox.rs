@@ -6,25 +6,27 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::Job;
-use crate::{Env, Error, Result, ResultExt, secrets};
+use crate::{Env, Error, Result, ResultExt, files, secrets};
 
-/// Under the home folder: what build tools must write to. No folder of programs is among them.
-const CACHES: [&str; 11] = [
-    ".cache",
-    ".npm",
-    ".cargo/registry",
-    ".cargo/git",
-    ".cargo/.package-cache",
-    ".cargo/.package-cache-mutate",
-    ".local/share/pnpm/store",
-    "go/pkg",
-    ".m2/repository",
-    ".gradle/caches",
-    ".nuget/packages",
+/// In the user's settings folder: the keys that `squad providers set-key` saves.
+pub const KEY_FILE: &str = "keys.json";
+
+/// What a confined command put in the user's caches would later run unconfined. These variables
+/// send build tools to caches that only confined commands use.
+const CACHES: [&str; 6] = [
+    "npm_config_cache",
+    "YARN_CACHE_FOLDER",
+    "PIP_CACHE_DIR",
+    "UV_CACHE_DIR",
+    "GOCACHE",
+    "CCACHE_DIR",
 ];
+/// The same for the folders in which a project's packages are installed.
+const PACKAGE_STORES: [&str; 5] =
+    ["CARGO_HOME", "GOMODCACHE", "GRADLE_USER_HOME", "NUGET_PACKAGES", "npm_config_store_dir"];
 
 /// Under the home folder: where credentials are kept.
-const CREDENTIALS: [&str; 15] = [
+const CREDENTIALS: [&str; 18] = [
     ".ssh",
     ".gnupg",
     ".aws",
@@ -32,6 +34,9 @@ const CREDENTIALS: [&str; 15] = [
     ".kube",
     ".docker",
     ".netrc",
+    ".pypirc",
+    ".cargo/credentials.toml",
+    ".claude.json",
     ".git-credentials",
     ".config/gh",
     ".config/gcloud",
@@ -42,7 +47,7 @@ const CREDENTIALS: [&str; 15] = [
     ".local/share/opencode",
 ];
 
-/// Its commands can write only to one worktree, a temporary folder and build caches. They cannot
+/// Its commands can write only to one worktree, a temporary folder and caches of their own. They cannot
 /// read the user's credentials, and have no keys in their environment. It must outlive its jobs.
 #[derive(Debug)]
 pub struct Sandbox {
@@ -53,20 +58,36 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// An error where the system cannot enforce it.
+    /// For commands that install their own packages. An error where it cannot be enforced.
     pub fn around(worktree: &Path, env: &Env) -> Result<Self> {
+        Self::new(worktree, env, CACHES.iter().chain(&PACKAGE_STORES))
+    }
+
+    /// Like [`Self::around`], for commands that read the packages which the user has installed.
+    pub fn with_users_packages(worktree: &Path, env: &Env) -> Result<Self> {
+        Self::new(worktree, env, CACHES.iter())
+    }
+
+    fn new<'a>(
+        worktree: &Path,
+        env: &Env,
+        moved: impl Iterator<Item = &'a &'a str>,
+    ) -> Result<Self> {
         if !Self::is_available() {
             return Err(Error::new(
                 "commands cannot be confined here: that needs Linux 6.2 or newer, with Landlock",
             ));
         }
-        let at_home =
-            |names: &'static [&str]| names.iter().filter_map(|name| Some(env.home()?.join(name)));
-        let ours = env.config_dir().map(|dir| dir.join("keys.json"));
+        let caches = env.state_dir()?.join("sandbox-cache");
+        files::create_dir(&caches)?;
+        let credentials = CREDENTIALS.iter().filter_map(|name| Some(env.home()?.join(name)));
+        let hidden = credentials.chain([env.config_dir()?.join(KEY_FILE)]).collect();
+        let env =
+            env.clone().without(|name| secrets::is_secret_name(name) || name == "SSH_AUTH_SOCK");
         Ok(Self {
-            env: env.clone().without_our_tokens().without(secrets::is_secret_name),
-            writable: at_home(&CACHES).chain([worktree.to_owned()]).collect(),
-            hidden: at_home(&CREDENTIALS).chain(ours).collect(),
+            env: moved.fold(env, |env, name| env.with(name, caches.join(name.to_lowercase()))),
+            writable: vec![worktree.to_owned(), caches],
+            hidden,
             temporary: tempfile::tempdir().context("cannot make a temporary folder")?,
         })
     }

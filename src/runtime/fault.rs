@@ -107,7 +107,7 @@ impl Fault {
             Cause::Login => {
                 Error::new(format!("{runtime} could not sign in: {message}")).hint(login).into()
             }
-            Cause::UnknownModel => Failure::Fatal(
+            Cause::UnknownModel => Failure::Unavailable(
                 Error::new(format!("{runtime} cannot use that model: {message}"))
                     .hint(format!("`squad models {runtime}` lists its models")),
             ),

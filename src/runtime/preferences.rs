@@ -16,6 +16,8 @@ pub struct Preferences {
     /// The command of an agent that speaks the Agent Client Protocol.
     pub acp_cmd: Option<String>,
     pub mock_script: Option<PathBuf>,
+    /// More arguments for the Copilot CLI.
+    pub copilot_flags: Vec<String>,
     pub approval: Option<Approval>,
     /// Lifts an agent's limits on commands in steps that may edit.
     pub allow_all: bool,

@@ -83,7 +83,13 @@ impl Backend {
         let (policy, prices) =
             (Policy::new(&workspace.config, preferences)?, Prices::load(&workspace.config)?);
         Ok(match self {
-            Self::Cli(cli, path) => cli.open(cli.program(path.as_deref())?, policy, prices),
+            Self::Cli(cli, path) => {
+                let mut program = cli.program(path.as_deref())?;
+                if cli.serves == Serves::Copilot {
+                    program.args.clone_from(&preferences.copilot_flags);
+                }
+                cli.open(program, policy, prices)
+            }
             Self::Acp { id, command } => {
                 Arc::new(AcpAgent::new(id, Program::parse(command, workspace)?, policy, prices))
             }

@@ -9,8 +9,8 @@ use super::{Activity, Failure, Reply, Turn, Usage};
 use crate::process::{Cancel, Exit};
 use crate::{Error, Result, ResultExt, files, text};
 
-/// Agents retry a failing request for minutes. After this many in a row, the engine can do better:
-/// it has other models to try, and it makes all steps wait together.
+/// Agents retry a failing request for minutes. After this many failures with no work to lose, the
+/// engine takes over, as it has other models to try.
 const RETRIES: u32 = 3;
 
 pub struct Transcript<'a> {
@@ -24,6 +24,7 @@ pub struct Transcript<'a> {
     answer: String,
     fault: Option<Fault>,
     retries: u32,
+    has_worked: bool,
     is_complete: bool,
     /// All that has been reported for this conversation, in earlier turns too.
     spent: Usage,
@@ -47,6 +48,7 @@ impl<'a> Transcript<'a> {
             answer: String::new(),
             fault: None,
             retries: 0,
+            has_worked: false,
             is_complete: false,
             spent: Usage::default(),
             owes_cost: false,
@@ -75,15 +77,21 @@ impl<'a> Transcript<'a> {
 
     pub fn said(&mut self, message: &str) {
         if !message.trim().is_empty() {
-            self.retries = 0;
+            self.progress();
             message.trim().clone_into(&mut self.answer);
             self.report(Activity::Said(self.answer.clone()));
         }
     }
 
     pub fn did(&mut self, action: String) {
-        self.retries = 0;
+        self.progress();
         self.report(Activity::Did(action));
+    }
+
+    /// An agent that goes on has got over its fault.
+    fn progress(&mut self) {
+        self.has_worked = true;
+        self.fault.take_if(|_| !self.stop.is_cancelled());
     }
 
     /// A tool call in a few words.
@@ -117,7 +125,7 @@ impl<'a> Transcript<'a> {
     /// The agent says that a request failed, and that it will try again.
     pub fn retrying(&mut self, fault: Fault) {
         self.retries += 1;
-        if fault.cause == Cause::Login || self.retries >= RETRIES {
+        if fault.cause == Cause::Login || self.retries >= RETRIES && !self.has_worked {
             self.failed(fault.passing());
             self.stop.cancel();
         } else {

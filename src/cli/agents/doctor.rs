@@ -133,7 +133,7 @@ fn repository(workspace: &Workspace) -> Result<String> {
 
 /// npm's `@bradygaster/squad-cli` and others install a `squad` too.
 fn path(env: &Env) -> Result<String> {
-    let ours = std::env::current_exe().ok().and_then(|path| files::real_path(&path).ok());
+    let ours = env.squad_program().ok().and_then(|path| files::real_path(&path).ok());
     let found = env.which_all("squad");
     match found.iter().position(|path| files::real_path(path).ok() != ours) {
         Some(at) => {

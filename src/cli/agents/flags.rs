@@ -26,6 +26,9 @@ pub struct RuntimeFlags {
     /// Rehearse with the mock runtime, which follows this script
     #[arg(long, value_name = "FILE")]
     mock_script: Option<PathBuf>,
+    /// More arguments for the Copilot CLI, split into words with no shell
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    copilot_flags: Option<String>,
     /// What to do when a direct-API or ACP agent wants to run a risky command
     #[arg(long, value_name = "WHEN")]
     approval: Option<Approval>,
@@ -53,6 +56,8 @@ impl RuntimeFlags {
                 .as_ref()
                 .map(|path| files::real_path(&cx.path(path)))
                 .transpose()?,
+            copilot_flags: shell_words::split(self.copilot_flags.as_deref().unwrap_or_default())
+                .context("cannot read --copilot-flags")?,
             approval: self.approval,
             allow_all: self.allow_all,
         };

@@ -18,7 +18,7 @@ use serde_json::Value;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::AcpAgent;
-use crate::runtime::agent::SERVER;
+use crate::runtime::agent::{SERVER, as_message};
 use crate::runtime::fault::Fault;
 use crate::runtime::models::Tokens;
 use crate::runtime::policy::Confinement;
@@ -101,7 +101,7 @@ impl<'a> Session<'a> {
         // The typed response leaves out token usage, which is not yet a stable part of the protocol.
         let prompt = UntypedMessage::new(
             "session/prompt",
-            PromptRequest::new(id, vec![ContentBlock::from(turn.prompt)]),
+            PromptRequest::new(id, vec![ContentBlock::from(as_message(turn.prompt).into_owned())]),
         )?;
         let end = self.serve_until(peer.send_request(prompt).block_task()).await?;
         self.end_turn(&end);
@@ -204,15 +204,17 @@ impl<'a> Session<'a> {
             ToolKind::Other if is_ours(call) => Ok(()),
             ToolKind::Read | ToolKind::Search | ToolKind::Think if is_inside => Ok(()),
             _ if turn.access == Access::ReadOnly => Err("this step is read-only".into()),
-            _ if writes && is_inside => Ok(()),
-            _ if writes && !policy.allow_all => Err("it is outside the worktree".into()),
+            _ if writes && is_inside && !call.locations.is_empty() => Ok(()),
+            _ if writes && !is_inside && !policy.allow_all => {
+                Err("it is outside the worktree".into())
+            }
             ToolKind::Execute => {
                 let command = call.raw_input.as_ref().and_then(|input| input["command"].as_str());
                 policy.permit(command.unwrap_or(&call.title), turn, Confinement::None)
             }
             _ => policy.approve(
                 &format!("use `{}`", call.title),
-                "reaches beyond the worktree",
+                "may reach beyond the worktree",
                 turn,
             ),
         }

@@ -40,6 +40,8 @@ impl Dialect for Claude {
             "--verbose",
             "--include-partial-messages",
         ]);
+        // It would paste in any file that the prompt names as `@path`, in the worktree or not.
+        command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
         // Headless, it would run a repository's hooks and servers with no question of trust.
         command
             .args(["--setting-sources", "user", "--strict-mcp-config", "--mcp-config"])

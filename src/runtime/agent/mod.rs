@@ -7,6 +7,7 @@ mod copilot;
 mod gemini;
 mod opencode;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -158,18 +159,27 @@ impl<D: Dialect> Runtime for Streaming<D> {
         dialect.prepare(setup, turn, &mut command)?;
         let mut transcript = Transcript::new(self.id(), turn, report)?;
         let stop = transcript.stop.clone();
-        let exit = Job::spawn(command)?.stream(turn.prompt, &stop, |stream, line| {
-            transcript.report(Activity::Alive);
-            match (stream, serde_json::from_str(line)) {
-                (Stream::Stdout, Ok(event)) => dialect.event(setup, &event, &mut transcript),
-                _ => {
-                    transcript.stderr.push(line);
-                    dialect.stderr(line, &mut transcript);
+        let exit =
+            Job::spawn(command)?.stream(&as_message(turn.prompt), &stop, |stream, line| {
+                transcript.report(Activity::Alive);
+                match (stream, serde_json::from_str(line)) {
+                    (Stream::Stdout, Ok(event)) => dialect.event(setup, &event, &mut transcript),
+                    _ => {
+                        transcript.stderr.push(line);
+                        dialect.stderr(line, &mut transcript);
+                    }
                 }
-            }
-        })?;
+            })?;
         dialect.ended(setup, &mut transcript);
         transcript.finish(Some(exit), setup.cli.login)
+    }
+}
+
+/// Agents take a prompt that starts with `/`, `!` or `$` for a command of their own.
+pub fn as_message(prompt: &str) -> Cow<'_, str> {
+    match prompt.trim_start().starts_with(['/', '!', '$']) {
+        true => format!("Your task:\n\n{prompt}").into(),
+        false => prompt.into(),
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::process::KEY_FILE;
 use crate::{Env, Error, Result, ResultExt, files, secrets};
 
 #[derive(Debug, Clone)]
@@ -37,7 +38,7 @@ impl fmt::Display for Key {
 }
 
 pub fn file(env: &Env) -> Result<PathBuf> {
-    Ok(env.config_dir()?.join("keys.json"))
+    Ok(env.config_dir()?.join(KEY_FILE))
 }
 
 pub(super) fn load(env: &Env) -> Result<BTreeMap<String, String>> {

@@ -1,1 +1,9 @@
-//! Runtimes, providers and the doctor.
+//! Runtimes, providers and models.
+
+mod acp;
+mod api;
+mod choosing;
+mod commands;
+mod real;
+mod rig;
+mod runs;

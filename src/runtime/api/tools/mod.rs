@@ -24,12 +24,15 @@ pub enum Tool {
     Edit,
     Delete,
     Run,
+    SearchMemory,
+    Decide,
+    Learn,
     Skill,
     Task,
 }
 
 /// A tool's name, what it does, and its parameters as `name:type`, with `?` where optional.
-const TOOLS: [(Tool, &str, &str, &str); 9] = [
+const TOOLS: [(Tool, &str, &str, &str); 12] = [
     (
         Tool::Read,
         "read",
@@ -57,6 +60,19 @@ const TOOLS: [(Tool, &str, &str, &str); 9] = [
     ),
     (Tool::Delete, "delete", "Delete one file.", "path:string"),
     (Tool::Run, "run", "Run a shell command in the worktree, with no input.", "command:string"),
+    (
+        Tool::SearchMemory,
+        "search_memory",
+        "Search the team's decisions and learnings.",
+        "query:string",
+    ),
+    (
+        Tool::Decide,
+        "decide",
+        "Record a decision that the whole team must follow. `supersedes` is an older decision's id.",
+        "title:string body:string supersedes:string?",
+    ),
+    (Tool::Learn, "learn", "Record something that you should remember next time.", "text:string"),
     (
         Tool::Skill,
         "skill",
@@ -117,11 +133,17 @@ impl<'a> Toolbox<'a> {
 
     fn allows(&self, tool: Tool) -> Result<(), &'static str> {
         let workspace = self.turn.workspace;
+        let is_member = workspace.inside_run.as_ref().is_some_and(|run| run.member.is_some());
         match tool {
             _ if self.turn.access == Access::ReadOnly && (tool.writes() || tool == Tool::Run) => {
                 Err("this step is read-only")
             }
-            Tool::Skill if !workspace.store.has_team() => Err("there is no team here"),
+            Tool::SearchMemory | Tool::Skill if !workspace.store.has_team() => {
+                Err("there is no team here")
+            }
+            Tool::Decide | Tool::Learn if !is_member => {
+                Err("only a member of the team has a memory")
+            }
             _ => Ok(()),
         }
     }
@@ -188,6 +210,17 @@ impl<'a> Toolbox<'a> {
                 )?
             }
             Tool::Run => self.shell.run(&arguments.text("command")?, self.max_output)?,
+            Tool::SearchMemory => team::search(turn.workspace, &arguments.text("query")?)?,
+            Tool::Decide => {
+                let supersedes: Option<String> = arguments.get("supersedes")?;
+                team::decide(
+                    turn.workspace,
+                    &arguments.text("title")?,
+                    &arguments.text("body")?,
+                    supersedes.as_deref(),
+                )?
+            }
+            Tool::Learn => team::learn(turn.workspace, &arguments.text("text")?)?,
             Tool::Skill => {
                 team::skill(turn.workspace, arguments.get::<Option<String>>("name")?.as_deref())?
             }

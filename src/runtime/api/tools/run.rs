@@ -26,7 +26,7 @@ impl<'a> Shell<'a> {
             .without(|name| secrets::is_secret_name(name) || name == key_variable);
         let sandbox = match Sandbox::is_available() && !policy.allow_all {
             true => Some(
-                Sandbox::around(turn.worktree(), &env)?
+                Sandbox::with_users_packages(turn.worktree(), &env)?
                     .also_writing(workspace.config.get(&SANDBOX_WRITABLE)?),
             ),
             false => None,
