@@ -3,10 +3,8 @@
 //! Wherever `head` is `None` it stands for the working tree, untracked files included. Paths are
 //! from the repository's root, and the user's diff settings have no effect.
 
-use std::fs::{self, File};
-
-use super::{Commit, Git, Repo};
-use crate::{Error, Result, ResultExt, files};
+use super::{Commit, Git, Repo, Staging};
+use crate::{Error, Result};
 
 /// The part of a diff that is about one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,21 +52,7 @@ impl Repo {
 
     /// Stores the working tree as a Git tree and returns its id. No file, index or ref changes.
     pub fn snapshot(&self) -> Result<String> {
-        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let (index, copy) = (self.git_dir().join("index"), scratch.path().join("index"));
-        // The copy spares Git from hashing every file. Git compares the index's own time with the
-        // files' to notice an edit made in the same instant, so the copy keeps that time.
-        match fs::metadata(&index).and_then(|index| index.modified()) {
-            Err(error) if files::is_missing(&error) => {}
-            written => written
-                .and_then(|written| {
-                    fs::copy(&index, &copy)?;
-                    File::options().write(true).open(&copy)?.set_modified(written)
-                })
-                .on("copy", &index)?,
-        }
-        self.git(["add", "--all"]).env("GIT_INDEX_FILE", &copy).run()?;
-        self.git(["write-tree"]).env("GIT_INDEX_FILE", &copy).run()
+        Staging::of_files(self, &[])?.tree()
     }
 
     /// The id of the tree with no files. A diff from it shows every file whole.

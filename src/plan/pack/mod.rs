@@ -30,6 +30,16 @@ pub struct Request {
     pub focus: String,
 }
 
+impl Request {
+    /// What a pack's agent is asked, which also names its commit.
+    fn task(&self, pack: &Pack) -> String {
+        match self.focus.as_str() {
+            "" => format!("Do the {} job", pack.name),
+            focus => format!("Do the {} job: {focus}", pack.name),
+        }
+    }
+}
+
 /// A plan, and what the user must know or agree to before it runs.
 #[derive(Debug)]
 pub struct Planned {
@@ -57,8 +67,7 @@ pub fn build(workspace: &Workspace, pack: &Pack, request: &Request) -> Result<Pl
         let near = near.map(|near| format!(": did you mean {near}?")).unwrap_or_default();
         warnings.insert(format!("`{}` reads no variable {name}{near}", pack.name));
     }
-    let goal = format!("{} {}", pack.name, request.focus);
-    let plan = Plan::new(&pack.name, goal.trim(), steps);
+    let plan = Plan::new(&pack.name, request.task(pack), steps);
     plan.validate().map_err(|flaw| flaw.error.during(format_args!("pack `{}`", pack.name)))?;
     let (warnings, missing) = (warnings.into_iter().collect(), missing.into_values().collect());
     Ok(Planned { plan, warnings, untrusted, missing })
@@ -262,10 +271,7 @@ impl<'a> Builder<'a> {
         if !decisions.is_empty() {
             prompt = format!("{prompt}\n\n# The team's decisions\n\n{decisions}");
         }
-        let mut task = match self.request.focus.as_str() {
-            "" => "Carry out your instructions on this project.".to_owned(),
-            focus => format!("Carry out your instructions, with this focus:\n\n{focus}"),
-        };
+        let mut task = self.request.task(pack);
         if !scope.files.is_empty() {
             task += &format!("\n\nWork only on these files:\n- {}", scope.files.join("\n- "));
         }
