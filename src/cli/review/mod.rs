@@ -1,6 +1,7 @@
 //! Commands that review work and manage packs.
 
 mod pack;
+mod reviews;
 
 pub use pack::PackFlags;
 
@@ -9,6 +10,9 @@ use crate::Result;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Review code, a design or a plan, and check that the findings get fixed
+    #[command(subcommand, after_help = "Example:\n  squad review code --diff main")]
+    Review(Box<reviews::Command>),
     /// Install, write and check drop-in agents
     #[command(
         subcommand,
@@ -20,6 +24,7 @@ pub enum Command {
 impl Command {
     pub(super) fn run(self, cx: &Context) -> Result<Exit> {
         match self {
+            Self::Review(command) => command.run(cx),
             Self::Pack(command) => command.run(cx),
         }
     }

@@ -165,7 +165,9 @@ impl Catalog<'_> {
                 }
                 None if names.is_empty() => {}
                 None => {
-                    return Err(Error::new(format!("`{name}` was written here, and has no source")));
+                    return Err(Error::new(format!(
+                        "`{name}` was written here, and has no source"
+                    )));
                 }
             }
         }

@@ -3,6 +3,7 @@
 mod add;
 mod check;
 mod flags;
+mod join;
 mod list;
 mod new;
 mod remove;
@@ -24,6 +25,7 @@ pub enum Command {
     New(new::Args),
     Check(check::Args),
     Trust(trust::Args),
+    Join(join::Args),
 }
 
 impl Command {
@@ -36,6 +38,7 @@ impl Command {
             Self::New(args) => new::run(args, cx),
             Self::Check(args) => check::run(args, cx),
             Self::Trust(args) => trust::run(args, cx),
+            Self::Join(args) => join::run(args, cx),
         }
     }
 }
