@@ -5,6 +5,7 @@ use serde_json::json;
 use super::recruit::{MEMBERS_HEADER, PATHS_HEADER, WORK_HEADER};
 use super::scan::Project;
 use super::{ROSTER, ROUTING, Recruit, RoleKind, markdown};
+use crate::config::keys::run::{GATES, SETUP};
 use crate::store::Store;
 use crate::{Result, config};
 
@@ -58,19 +59,28 @@ pub fn found(store: &Store, project: &Project, recruits: &[Recruit]) -> Result<(
     store.create(ROSTER, &roster(store, project, recruits)).map(drop)
 }
 
-/// Adds whichever of the files that every team starts with are missing.
+/// Adds whichever of the files and settings that every team starts with are missing.
 pub fn furnish(store: &Store, project: &Project) -> Result<()> {
     for (name, skill) in STARTER_SKILLS {
         store.create(&format!("skills/{name}/SKILL.md"), skill)?;
     }
-    let mut settings = json!({"version": 1});
-    if !project.tests.is_empty() {
-        settings["gates"] = json!(project.tests);
-    }
-    if let Some(setup) = &project.setup {
-        settings["setup"] = json!(setup);
-    }
-    store.create(config::FILE, &format!("{settings:#}\n"))?;
+    let found = [
+        ("version", Some(json!(1))),
+        (GATES.setting.name, (!project.tests.is_empty()).then(|| json!(project.tests))),
+        (SETUP.setting.name, project.setup.as_ref().map(|setup| json!(setup))),
+    ];
+    store.transact(|change| {
+        let text = change.read(config::FILE)?.unwrap_or_default();
+        let mut settings = config::Document::parse(&text, store.label(config::FILE))?;
+        let missing =
+            found.iter().filter(|(name, value)| value.is_some() && settings.get(name).is_none());
+        let missing: Vec<_> = missing.cloned().collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        missing.into_iter().try_for_each(|(name, value)| settings.set(name, value))?;
+        change.write(config::FILE, &settings.to_string())
+    })?;
     store.create("decisions.md", DECISIONS)?;
     store.create("log/.gitkeep", "").map(drop)
 }

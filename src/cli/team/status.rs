@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::cli::{Context, Exit, ui};
 use crate::config::keys::run::GATES;
+use crate::engine::{Run, RunStatus};
 use crate::memory::{self, Budget};
 use crate::rank::tokens;
 use crate::team::{self, Member, Team};
@@ -72,6 +73,20 @@ impl Status<'_> {
         let mut next = Vec::new();
         let mut advise =
             |command: &str, why: String| next.push(Advice { command: command.to_owned(), why });
+        // A damaged journal is for `squad log` to report, and no reason to hide the roster.
+        let newest = Run::list(workspace).ok().and_then(|runs| runs.into_iter().next());
+        match newest.and_then(|run| Some((run.state().ok()?.status, run))) {
+            Some((RunStatus::Waiting, run)) => {
+                advise("squad approve", format!("run {} waits at a checkpoint", run.id()))
+            }
+            Some((RunStatus::Stopped, run)) => {
+                advise("squad resume", format!("run {} was stopped", run.id()))
+            }
+            Some((RunStatus::Failed, run)) => {
+                advise(&format!("squad log {}", run.id()), "see why the last run failed".to_owned())
+            }
+            _ => {}
+        }
         if self.pending > 0 {
             advise(
                 "squad scribe",

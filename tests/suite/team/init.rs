@@ -57,8 +57,10 @@ fn squads_uncast_team_is_filled_in() {
         ".squad/team.md",
         "# Ours\n\n## Members\n\n| Name | Role | Charter | Status |\n|-|-|-|-|\n\n## Notes\n",
     );
+    project.write(".squad/config.json", r#"{"version": 1}"#);
+    project.write("go.mod", "");
     project.squad(["status"]).exits(1).says("lists no active agent");
-    project.squad(["init"]).success();
+    project.squad(["init"]).success().says("go test ./...");
     assert_eq!(agents(&project).len(), 4);
     assert!(project.read(".squad/team.md").ends_with("✅ Active |\n\n## Notes\n"));
 }

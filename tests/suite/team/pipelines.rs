@@ -7,6 +7,7 @@ fn finish(project: &Project, mut outcome: Outcome) -> usize {
     let mut checkpoints = 0;
     while outcome.code == Some(3) && checkpoints < 5 {
         checkpoints += 1;
+        project.squad(["status"]).success().says("squad approve");
         outcome = project.squad(["--json", "approve"]);
     }
     assert_eq!(outcome.success().json()["status"], "done");
@@ -66,4 +67,15 @@ fn check_reports_every_broken_pipeline() {
         .says(".squad/pipelines/b.yaml")
         .says("Valid: 1 of 3");
     project.squad(["pipeline", "list"]).success().says("invalid");
+}
+
+#[test]
+fn the_manuals_example_is_a_valid_pipeline() {
+    let page = include_str!("../../../book/src/pipelines.md");
+    let example = page.split("```").nth(1).unwrap().strip_prefix("yaml").unwrap();
+    let project = Project::with_team();
+    project.write(".squad/pipelines/endpoint.yaml", example);
+    let run =
+        ["run", "--pipeline", "endpoint", "--param", "service=billing", "--prompt-only", "Refund"];
+    project.squad(run).success().says("In billing, build the endpoint for: Refund");
 }
