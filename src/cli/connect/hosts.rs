@@ -58,7 +58,7 @@ impl ForFlags {
 
 /// Squad's npm package installs a program of the same name.
 fn warn_unless_on_path(cx: &Context) {
-    let ours = std::env::current_exe().ok().and_then(|path| files::real_path(&path).ok());
+    let ours = cx.env.squad_program().ok().and_then(|path| files::real_path(&path).ok());
     match cx.env.which("squad") {
         None => ui::warn("these files start `squad`, which is not on your PATH"),
         Some(found) if files::real_path(&found).ok() != ours => {

@@ -1,0 +1,48 @@
+//! `squad dashboard`
+
+use crate::Result;
+use crate::cli::{Context, Exit, dashboard, ui};
+use crate::engine::{Run, RunStatus};
+use crate::mcp::runs;
+use crate::process::Cancel;
+
+/// Watch a run, and answer its checkpoints
+#[derive(clap::Args)]
+#[command(
+    alias = "attach",
+    after_help = "Example:\n  squad run --detach \"Add a search page\"\n  squad dashboard"
+)]
+pub struct Args {
+    /// The run's id, or a part of it [default: the newest unfinished run]
+    run: Option<String>,
+    /// Print a line for each event, as it does without a terminal
+    #[arg(long)]
+    plain: bool,
+}
+
+pub fn run(args: Args, cx: &Context) -> Result<Exit> {
+    let run = Run::find(cx.workspace()?, args.run.as_deref())?;
+    if !args.plain && dashboard::is_available(cx) {
+        dashboard::attach(cx, &run)?;
+    } else {
+        follow(&run, cx.cancel()?)?;
+    }
+    let state = run.state()?;
+    cx.answer(&state.summary(), || runs::digest(&state))
+}
+
+/// Prints events for as long as a process works on the run.
+fn follow(run: &Run, cancel: &Cancel) -> Result<()> {
+    let mut tail = run.tail()?;
+    loop {
+        let live = run.is_driven();
+        for event in tail.poll()? {
+            let step =
+                event.kind.step().map(|step| format!("{} ", ui::code(step))).unwrap_or_default();
+            event.kind.describe().inspect(|line| ui::note(format!("{step}{line}")));
+        }
+        if !(live && tail.state().status == RunStatus::Running && cancel.sleep(5 * Cancel::POLL)) {
+            return Ok(());
+        }
+    }
+}
