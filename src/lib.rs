@@ -23,6 +23,7 @@ pub mod memory;
 pub mod rank;
 pub mod route;
 
+pub mod github;
 pub mod team;
 
 pub mod config;
@@ -30,7 +31,6 @@ pub mod store;
 mod workspace;
 
 pub mod git;
-pub mod github;
 
 pub mod clock;
 mod env;
@@ -45,3 +45,8 @@ pub use env::Env;
 pub use error::{Error, Result, ResultExt};
 pub use ids::{MemberId, RunId, StepId};
 pub use workspace::{InsideRun, Location, Workspace};
+
+/// Compiles the manual's example.
+#[cfg(doctest)]
+#[doc = include_str!("../book/src/architecture.md")]
+struct Manual;

@@ -5,6 +5,7 @@
 mod agents;
 mod connect;
 mod github;
+mod manual;
 mod memory;
 mod recall;
 mod review;
