@@ -94,6 +94,20 @@ impl Client {
         remote.with_header(format!("https://{}/", self.host.name()), header.into())
     }
 
+    /// Refuses a remote that is plainly another repository, such as a fork.
+    pub fn check_remote(&self, url: &str) -> Result<()> {
+        match RepoName::in_remote(url) {
+            Some((_, other)) if !other.to_string().eq_ignore_ascii_case(&self.repo.to_string()) => {
+                Err(Error::new(format!(
+                    "the remote is {other}, and the issues are in {}",
+                    self.repo
+                ))
+                .hint("name that repository's remote in the `github.remote` setting"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn repository(&self) -> Result<Repository> {
         self.get("")
     }
@@ -154,15 +168,21 @@ impl Client {
         if let Some(kept) = self.cache.get(&key).filter(|kept| kept.tag == version) {
             return parse(&kept.body);
         }
-        let request =
-            Request { method: Method::POST, body: Some(&body), ..Request::get(&url, None) };
-        let reply = self.ask(&request)?;
-        let answer: Value = serde_json::from_str(&reply.body).unwrap_or_default();
-        if !answer["data"].is_object() || !answer["errors"].is_null() {
-            return Err(reply.refusal(&request));
-        }
-        self.cache.put(&key, &Kept { tag: version.to_owned(), next: None, body: reply.body });
+        let request = Request::graphql(&url, &body);
+        let answer = self.ask(&request)?.into_graphql(&request)?;
+        let kept = Kept { tag: version.to_owned(), next: None, body: answer.to_string() };
+        self.cache.put(&key, &kept);
         Ok(answer)
+    }
+
+    /// Sends a GraphQL mutation, once.
+    pub(super) fn mutate(&self, mutation: &str, variables: &Value) -> Result<()> {
+        let (url, body) = (self.host.graphql(), json!({"query": mutation, "variables": variables}));
+        let request = Request { writes: true, ..Request::graphql(&url, &body) };
+        match self.transport.send(&request)? {
+            Sent::Answered(reply) => reply.into_graphql(&request).map(drop),
+            Sent::Unsure(fault) => Err(fault),
+        }
     }
 
     /// Makes a change once. When the answer leaves doubt, `landed` looks for the change, and it is

@@ -92,6 +92,7 @@ pub struct Comment {
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct IssueEvent {
+    pub id: u64,
     /// `labeled`, `renamed`, `unassigned` and so on.
     pub event: String,
     pub actor: Option<User>,
@@ -116,13 +117,17 @@ pub struct Edit {
 #[derive(Debug, Clone, Deserialize)]
 pub struct Pull {
     pub number: u64,
+    pub(super) node_id: String,
     pub title: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub body: String,
     pub html_url: String,
     #[serde(default)]
     pub draft: bool,
     pub labels: Vec<Label>,
     pub head: Branch,
     pub base: Branch,
+    pub updated_at: Timestamp,
     pub closed_at: Option<Timestamp>,
     pub merged_at: Option<Timestamp>,
 }

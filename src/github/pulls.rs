@@ -44,6 +44,14 @@ impl Client {
         })
     }
 
+    /// Turns an open pull request back into a draft, which REST cannot do.
+    pub fn make_draft(&self, pull: &Pull) -> Result<()> {
+        let mutation = "mutation($id: ID!) {
+          convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId }
+        }";
+        self.mutate(mutation, &json!({"id": pull.node_id}))
+    }
+
     /// Oldest first.
     pub fn reviews(&self, number: u64) -> Result<Vec<Review>> {
         self.list(&format!("/pulls/{number}/reviews")).collect()

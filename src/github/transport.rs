@@ -53,6 +53,10 @@ impl<'a> Request<'a> {
     pub fn get(url: &'a str, etag: Option<&'a str>) -> Self {
         Self { method: Method::GET, url, body: None, etag, writes: false }
     }
+
+    pub fn graphql(url: &'a str, body: &'a Value) -> Self {
+        Self { method: Method::POST, body: Some(body), ..Self::get(url, None) }
+    }
 }
 
 pub struct Reply {
@@ -206,6 +210,13 @@ impl Reply {
         // A URL can hold commas, so links are told apart by their brackets.
         let mut links = self.header("link")?.split('<').filter_map(|link| link.split_once('>'));
         links.find(|(_, about)| about.contains(r#"rel="next""#)).map(|(url, _)| url.to_owned())
+    }
+
+    /// GraphQL reports its errors with status 200.
+    pub fn into_graphql(self, request: &Request<'_>) -> Result<Value> {
+        let answer: Value = serde_json::from_str(&self.body).unwrap_or_default();
+        let is_whole = answer["data"].is_object() && answer["errors"].is_null();
+        if is_whole { Ok(answer) } else { Err(self.refusal(request)) }
     }
 
     /// GitHub's own words for what is wrong.

@@ -1,0 +1,159 @@
+//! Shows a watcher's reports, and keeps its log file.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use jiff::{Timestamp, ZonedDateTime};
+
+use crate::cli::{Exit, ui};
+use crate::ralph::board::{Board, Card, Column};
+use crate::ralph::{Action, Deed, Report, Settings};
+use crate::{Result, ResultExt, secrets, text};
+
+const CARDS_SHOWN: usize = 10;
+
+pub struct Screen {
+    /// Whether there is one result, at the end. Otherwise each round that changes anything has one.
+    once: bool,
+    dry_run: bool,
+    json: bool,
+    verbose: bool,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    log: Option<File>,
+    board: Option<Board>,
+    /// Since the last result. Only JSON repeats them.
+    actions: Vec<Action>,
+    /// A limit that holds all night is said once.
+    last_note: String,
+    failed: bool,
+}
+
+impl Screen {
+    pub fn new(settings: &Settings, json: bool, verbose: bool, log: Option<&Path>) -> Result<Self> {
+        let open = |path| File::options().append(true).create(true).open(path).on("open", path);
+        let seen = Mutex::new(Seen { log: log.map(open).transpose()?, ..Seen::default() });
+        Ok(Self {
+            once: settings.interval.is_none(),
+            dry_run: settings.dry_run,
+            json,
+            verbose,
+            seen,
+        })
+    }
+
+    pub fn show(&self, report: Report) {
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        match report {
+            Report::Did(action) => {
+                let line = format!("{}{action}", if self.dry_run { "dry run: " } else { "" });
+                self.say(&mut seen, &line);
+                seen.failed |= action.deed == Deed::Failed;
+                seen.last_note.clear();
+                seen.actions.extend(self.json.then_some(action));
+            }
+            Report::Note(note) if note == seen.last_note => {}
+            Report::Note(note) => {
+                self.say(&mut seen, &note);
+                seen.last_note = note;
+            }
+            Report::Detail(line) if self.verbose => self.say(&mut seen, &line),
+            Report::Detail(line) => seen.write(&line),
+            Report::Fault(error) => {
+                seen.failed = true;
+                self.say(&mut seen, &format!("warning: {}", error.with_hints()));
+            }
+            Report::Board(board) => {
+                seen.write(&totals(&board));
+                let is_news = seen.board.as_ref() != Some(&board) || !seen.actions.is_empty();
+                seen.board = Some(board);
+                if is_news && !self.once {
+                    self.print(&mut seen).unwrap_or_else(|error| ui::error(&error));
+                }
+            }
+        }
+    }
+
+    /// A single round fails if any part of it did. A watcher that is stopped has not failed.
+    pub fn finish(&self, outcome: Result<()>) -> Result<Exit> {
+        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        outcome.inspect_err(|error| seen.write(&format!("error: {}", error.with_hints())))?;
+        if self.once {
+            self.print(&mut seen)?;
+        }
+        Ok(if self.once && seen.failed { Exit::Failed } else { Exit::Done })
+    }
+
+    fn say(&self, seen: &mut Seen, line: &str) {
+        seen.write(line);
+        match self.once {
+            true => ui::note(line),
+            false => {
+                ui::note(format!("{} {line}", ui::dim(ZonedDateTime::now().strftime("%H:%M"))))
+            }
+        }
+    }
+
+    fn print(&self, seen: &mut Seen) -> Result<()> {
+        if !self.json {
+            return ui::out(seen.board.as_ref().map(render).unwrap_or_default());
+        }
+        let actions = std::mem::take(&mut seen.actions);
+        let mut value =
+            serde_json::json!({"board": seen.board, "actions": actions, "dry_run": self.dry_run});
+        secrets::redact_json(&mut value);
+        ui::raw(format!("{value}\n"))
+    }
+}
+
+impl Seen {
+    fn write(&mut self, line: &str) {
+        let Some(log) = &mut self.log else { return };
+        let line = format!("{:.0} {}\n", Timestamp::now(), secrets::redact(&text::printable(line)));
+        if let Err(error) = log.write_all(line.as_bytes()) {
+            ui::warn(format!("the log file ends here: {error}"));
+            self.log = None;
+        }
+    }
+}
+
+fn filled(board: &Board) -> impl Iterator<Item = &Column> {
+    board.columns.iter().filter(|column| column.count > 0)
+}
+
+fn totals(board: &Board) -> String {
+    let counts: Vec<_> =
+        filled(board).map(|column| format!("{} {}", column.state.title(), column.count)).collect();
+    match counts.is_empty() {
+        true => {
+            format!("{}: nothing to do; label an issue `squad` to hand it to the team", board.repo)
+        }
+        false => format!("{}: {}", board.repo, counts.join(", ")),
+    }
+}
+
+fn render(board: &Board) -> String {
+    let row = |card: &Card| {
+        [
+            format!("  {}#{}", if card.pull { "PR " } else { "" }, card.number),
+            text::clip(&card.title, 60).into_owned(),
+            card.member.clone().unwrap_or_default(),
+            card.note.as_ref().map(ui::dim).unwrap_or_default(),
+        ]
+    };
+    let mut shown = format!("{}\n", totals(board));
+    for column in filled(board) {
+        let cards = &column.cards[..column.cards.len().min(CARDS_SHOWN)];
+        shown +=
+            &format!("\n{}\n{}", ui::bold(column.state.title()), ui::table(cards.iter().map(row)));
+        if column.count > cards.len() {
+            shown += &format!("  and {} more\n", column.count - cards.len());
+        }
+    }
+    shown
+}
