@@ -1,1 +1,0 @@
-//! A fake GitHub.
