@@ -147,10 +147,6 @@ impl Report {
             let line = if piece.is_code { "" } else { piece.text.trim() };
             let level = line.len() - line.trim_start_matches('#').len();
             let is_heading = level > 0 && line[level..].starts_with(' ');
-            // Squadron's records can go on to quote the prompt, with its sample findings.
-            if is_heading && line.ends_with("Debug: Prompt & Response") {
-                break;
-            }
             if let Some(finding) = opening(line, level) {
                 report.findings.push(finding);
                 within = Some(if is_heading { level } else { usize::MAX });

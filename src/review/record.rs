@@ -13,6 +13,10 @@ use crate::engine::{Verdict, verdict};
 use crate::team::markdown;
 use crate::{Error, Result, Workspace, clock, files, text};
 
+const LEFT_OUT: &str = "## Changed and not reviewed";
+/// Squadron's records can go on to quote the prompt, with its sample findings.
+const DEBUG: &str = "\n## Debug: Prompt & Response\n";
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Record {
     pub template: String,
@@ -121,7 +125,9 @@ impl Record {
         };
         field("docType").filter(|kind| kind.eq_ignore_ascii_case("review"))?;
         let (body, left_out) = body.rsplit_once(&format!("\n{LEFT_OUT}\n")).unwrap_or((body, ""));
-        let report = Report::parse(body);
+        let body = body.split(DEBUG).next().unwrap_or(body);
+        let (report, outline) = (Report::parse(body), markdown::Document::parse(body));
+        let summary = outline.section("summary").map_or("", |section| section.body);
         let listed =
             text::yaml::<Value>(yaml, "").ok().and_then(|fields| listed_findings(&fields, &report));
         let day = || {
@@ -136,12 +142,11 @@ impl Record {
             subject: ["subject", "sourceDocument", "slice"]
                 .into_iter()
                 .find_map(field)
+                .or_else(|| Some(outline.headings.first()?.title.clone()))
                 .unwrap_or_default(),
             verdict: match field("verdict").or_else(|| markdown::field(body, "verdict")) {
                 Some(stated) => verdict::word(&stated),
-                None => verdict::parse(body).or_else(|| {
-                    verdict::parse(&format!("Verdict: {}", text::headline(&report.summary, 80)))
-                }),
+                None => verdict::parse(&format!("Verdict: {}", text::headline(summary, 80))),
             },
             commit: field("reviewedSha"),
             tree: field("reviewedTree"),
@@ -155,12 +160,10 @@ impl Record {
                 .map(String::from)
                 .collect(),
             findings: listed.unwrap_or(report.findings),
-            summary: report.summary,
+            summary: Report::parse(summary).summary,
         })
     }
 }
-
-const LEFT_OUT: &str = "## Changed and not reviewed";
 
 /// The front matter's findings, with what the body adds to each. `None` if any is unreadable.
 fn listed_findings(fields: &Value, body: &Report) -> Option<Vec<Finding>> {
@@ -275,8 +278,9 @@ mod tests {
     #[test]
     fn a_stated_unknown_holds_and_a_missing_verdict_comes_from_the_summary() {
         let verdict = |fields: &str| {
-            let text =
-                format!("---\ndocType: review\n{fields}---\n## Summary\n**PASS with CONCERNS**\n");
+            let text = format!(
+                "---\ndocType: review\n{fields}---\nOf two commits.\n## Summary\n**PASS with CONCERNS**\n"
+            );
             Record::parse(&text).unwrap().verdict
         };
         assert_eq!(verdict("verdict: UNKNOWN\n"), None);
