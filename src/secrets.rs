@@ -78,7 +78,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     }
     for shape in SHAPES.iter().filter(|shape| shape.marks.iter().any(|mark| text.contains(mark))) {
         let matches = shape.pattern.captures_iter(text.as_bytes());
-        found.extend(matches.map(|groups| groups.get(1).unwrap_or(groups.get_match()).range()));
+        let ranges = matches.map(|groups| groups.get(1).unwrap_or(groups.get_match()).range());
+        found.extend(ranges.filter(|range| !is_placeholder(&text[range.clone()])));
     }
     found.sort_by_key(|range| range.start);
     found.dedup_by(|next, kept| {
@@ -89,6 +90,13 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         overlaps
     });
     found
+}
+
+/// What documentation writes in a secret's place, as in `user:YOUR_PASSWORD@host`.
+fn is_placeholder(value: &str) -> bool {
+    let is_name = value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    ["password", "postgres", "changeme"].contains(&value)
+        || (is_name && !value.starts_with("AKIA") && !value.starts_with("ASIA"))
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {
@@ -141,6 +149,7 @@ mod tests {
     fn ordinary_names_are_not_secrets() {
         let text = "task-list-with-a-long-hyphenated-name, sk-learn-is-a-library-of-sorts, http://a:8080/@me";
         assert_eq!(redact(text), text);
+        assert_eq!(find("db://u:password@a db://u:YOUR_PASSWORD@b"), []);
     }
 
     #[test]

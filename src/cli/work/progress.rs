@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::summary;
 use crate::Result;
-use crate::cli::{Context, ui};
+use crate::cli::{Context, dashboard, ui};
 use crate::engine::{Driver, Event, EventKind, GateResult, Run, RunState, StepStatus};
 
 /// Drives a run with a line on stderr for each event. Ctrl-C stops it.
@@ -15,8 +15,12 @@ pub fn carry_out(cx: &Context, run: &Run) -> Result<RunState> {
 }
 
 /// Like [`carry_out`], but on the dashboard where there can be one.
-pub fn show(cx: &Context, run: &Run, _plain: bool) -> Result<RunState> {
-    carry_out(cx, run)
+pub fn show(cx: &Context, run: &Run, plain: bool) -> Result<RunState> {
+    if !plain && dashboard::is_available(cx) {
+        dashboard::drive(cx, run, &print)
+    } else {
+        carry_out(cx, run)
+    }
 }
 
 fn print(event: &Event, state: &RunState) {
