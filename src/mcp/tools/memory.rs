@@ -47,7 +47,7 @@ fn cited(Hit { source, text, .. }: &Hit) -> String {
         (false, false) => "",
     };
     let text = text::abridge(text.trim(), HIT_BYTES);
-    format!("[{}] {}:{}{state}\n{text}", source.id, source.path, source.line)
+    format!("[{}] {} ({}:{}{state})\n{text}", source.id, source.title, source.path, source.line)
 }
 
 /// Record a decision that later work must follow. Not for progress reports.
