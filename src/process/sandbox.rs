@@ -50,6 +50,7 @@ const CREDENTIALS: [&str; 18] = [
 /// Its commands can write only to one worktree, a temporary folder and caches of their own. They cannot
 /// read the user's credentials, and have no keys in their environment. It must outlive its jobs.
 #[derive(Debug)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux can enforce it"))]
 pub struct Sandbox {
     env: Env,
     writable: Vec<PathBuf>,

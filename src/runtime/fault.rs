@@ -36,6 +36,7 @@ const RATE_LIMIT: &[&str] = &[
     "too many requests",
     "resource_exhausted",
     "usage limit",
+    "hit your",
     "quota",
 ];
 const TOO_LONG: &[&str] = &[
@@ -180,6 +181,7 @@ mod tests {
             (Some(400), "API key not valid", Cause::Login),
             (None, "exceeded retry limit, last status: 429 Too Many Requests", Cause::RateLimit),
             (None, r#"[Retry 1/10] {"error":{"code":429}}"#, Cause::RateLimit),
+            (None, "You've hit your limit - resets 11am. /login to switch", Cause::RateLimit),
             (Some(529), "Overloaded", Cause::Outage),
             (Some(404), r#"{"error":{"message":"model: claude-1"}}"#, Cause::UnknownModel),
             (None, "Model \"x\" from --model flag is not available.", Cause::UnknownModel),

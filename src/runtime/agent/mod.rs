@@ -27,6 +27,9 @@ pub const SERVER: &str = "squad";
 /// How long a CLI may take to say its version or its models.
 const QUESTION_LIMIT: Duration = Duration::from_secs(60);
 
+/// The arguments that make a CLI list its models, and how to read the list.
+type Listing = (&'static [&'static str], fn(&str) -> Vec<String>);
+
 #[derive(Debug, Clone, Copy)]
 pub struct Cli {
     /// Also the program's name.
@@ -37,8 +40,7 @@ pub struct Cli {
     pub login: &'static str,
     pub serves: Serves,
     pub tiers: Tiers,
-    /// The arguments that make it list its models, and how to read the list.
-    listing: Option<(&'static [&'static str], fn(&str) -> Vec<String>)>,
+    listing: Option<Listing>,
     open: fn(Setup) -> Arc<dyn Runtime>,
 }
 

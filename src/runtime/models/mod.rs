@@ -59,6 +59,8 @@ pub enum Serves {
     Copilot,
     /// Any that is named as `maker/model`.
     Qualified,
+    /// Whatever the endpoint passes on to the makers.
+    Gateway,
     /// Models of its own, which we cannot know.
     Own,
 }
@@ -70,9 +72,8 @@ impl Serves {
         match self {
             Self::Only(only) => maker == Some(only),
             Self::ClaudeCode => maker == Some(Maker::Anthropic),
-            Self::Copilot => {
-                maker.is_some_and(|maker| !matches!(maker, Maker::DeepSeek | Maker::Mistral))
-            }
+            Self::Copilot => maker.is_some() || model.contains('-') && !model.contains(['/', ':']),
+            Self::Gateway => true,
             Self::Qualified => model.contains('/'),
             Self::Own => maker.is_none(),
         }
@@ -83,6 +84,7 @@ impl Serves {
         match self {
             Self::Own | Self::Qualified => model.to_owned(),
             _ if Maker::of(full) != Some(Maker::Anthropic) => full.to_owned(),
+            Self::Gateway => full.to_owned(),
             Self::ClaudeCode => model.replace('.', "-"),
             Self::Only(_) => full.replace('.', "-"),
             Self::Copilot => match full.split('-').collect::<Vec<_>>()[..] {

@@ -151,7 +151,7 @@ mod tests {
             "echo 'open",
             "find . -delete",
             "npm test > ~/.profile",
-            "ls | xargs rm",
+            "ls | xargs -I {} rm {}",
         ];
         all(&lines, |risk| matches!(risk, Risk::Risky(_)));
     }
@@ -160,6 +160,8 @@ mod tests {
     fn alarming_words_in_arguments_are_only_words() {
         let lines = [
             "npm run format",
+            "timeout 60 npm run format",
+            "cargo test add",
             "cargo test sudo",
             "node a.js 'rm -rf /'",
             "cat /etc/hosts",

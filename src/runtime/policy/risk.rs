@@ -61,14 +61,8 @@ impl Judge<'_> {
             "if" | "then" | "else" | "elif" | "do" | "while" | "until" | "!" | "{" => {
                 self.words(args)
             }
-            // Their own options differ, so the command may start at any of the next few words.
             "env" | "command" | "exec" | "nohup" | "time" | "nice" | "timeout" | "xargs"
-            | "busybox" | "setsid" | "stdbuf" => {
-                let inner = Self { depth: self.depth.max(MAX_WRAPPERS - 3), ..self };
-                (0..args.len().min(6))
-                    .map(|at| inner.words(&args[at..]))
-                    .fold(Risk::Ordinary, Risk::max)
-            }
+            | "busybox" | "setsid" | "stdbuf" => self.wrapped(args),
             "eval" => self.line(&args.join(" ")).max(UNREADABLE),
             "sh" | "bash" | "dash" | "zsh" | "ksh" => {
                 match args.iter().position(|arg| has_short_option(&[arg], 'c')) {
@@ -107,7 +101,9 @@ impl Judge<'_> {
             "git" => self.git(args),
             "npm" | "pnpm" | "yarn" | "bun" | "pip" | "pip3" | "uv" | "cargo" | "go" | "gem"
             | "poetry" | "composer" | "dotnet" | "python" | "python3"
-                if operands(args).take(2).any(changes_packages) =>
+                if operands(args)
+                    .find(|word| !["pip", "tool", "global"].contains(word))
+                    .is_some_and(changes_packages) =>
             {
                 Risk::Risky("installs, removes or publishes packages")
             }
@@ -125,6 +121,24 @@ impl Judge<'_> {
                 self.looks_at(args)
             }
             _ => Risk::Ordinary,
+        }
+    }
+
+    /// The command that `env`, `timeout` or the like runs. A word after an option may be that
+    /// option's value or the program, so both readings are judged.
+    fn wrapped(self, args: &[&str]) -> Risk {
+        let is_option = |word: &str| word.starts_with('-');
+        let Some(at) = args
+            .iter()
+            .position(|arg| !is_option(arg) && !arg.starts_with(|c: char| c.is_ascii_digit()))
+        else {
+            return Risk::Ordinary;
+        };
+        let as_program = self.words(&args[at..]).max(Risk::Ordinary);
+        match at > 0 && is_option(args[at - 1]) {
+            true if self.depth >= MAX_WRAPPERS => UNREADABLE,
+            true => as_program.max(Self { depth: self.depth + 1, ..self }.wrapped(&args[at + 1..])),
+            false => as_program,
         }
     }
 
@@ -169,6 +183,8 @@ impl Judge<'_> {
         let inside = Path::new(path).strip_prefix(self.worktree).unwrap_or(Path::new(path));
         path.starts_with('~')
             || path.contains(['$', '{'])
+            // Some shells let `.?` match `..`.
+            || path.split('/').any(|name| [".?", ".*", ".["].iter().any(|glob| name.starts_with(glob)))
             || inside
                 .components()
                 .any(|part| !matches!(part, Component::Normal(_) | Component::CurDir))

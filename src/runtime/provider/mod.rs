@@ -8,7 +8,7 @@ use keys::Key;
 use presets::{PRESETS, Preset};
 use reqwest::Url;
 
-use super::models::{Prices, Serves, Tiers};
+use super::models::{Maker, Prices, Serves, Tiers};
 use crate::config::Config;
 use crate::config::keys::runtime::{PROVIDERS, Price, ProviderEntry, Wire};
 use crate::{Env, Error, Result, text};
@@ -68,7 +68,13 @@ impl Provider {
             id: id.to_owned(),
             url: base_url(url).map_err(|error| error.during(format_args!("provider `{id}`")))?,
             key: from_env.or_else(|| saved_key.map(|key| Key::new(key, None))),
-            model: given.model.or_else(|| Some(preset?.model?.to_owned())),
+            model: given
+                .model
+                .as_deref()
+                .map(str::trim)
+                .filter(|model| !model.is_empty())
+                .map(str::to_owned)
+                .or_else(|| Some(preset?.model?.to_owned())),
             context_tokens: given.context_tokens.unwrap_or(match usual {
                 [] => LOCAL_CONTEXT,
                 _ => HOSTED_CONTEXT,
@@ -154,7 +160,9 @@ impl Provider {
     }
 
     pub fn serves(&self) -> Serves {
-        self.preset.map_or(Serves::Own, |preset| preset.serves)
+        let is_gateway = self.model.as_deref().and_then(Maker::of).is_some();
+        self.preset
+            .map_or(if is_gateway { Serves::Gateway } else { Serves::Own }, |preset| preset.serves)
     }
 
     pub fn tiers(&self) -> Tiers {
@@ -163,10 +171,10 @@ impl Provider {
 
     /// A list price holds only at the maker's own address.
     pub(super) fn price(&self, model: &str, prices: &Prices) -> Option<Price> {
-        match self.serves() {
+        prices.users(&format!("{}/{model}", self.id)).or_else(|| match self.serves() {
             Serves::Only(_) if self.is_hosted() => prices.at_maker(model),
             _ => prices.users(model),
-        }
+        })
     }
 }
 

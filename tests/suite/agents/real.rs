@@ -38,6 +38,7 @@ for_each_agent!(
     records_a_decision_in_a_read_only_step,
     gives_up_on_a_bad_key,
     hands_back_a_rate_limit,
+    hands_back_a_missing_model,
     leaves_no_process_when_cancelled,
     tells_its_version_and_models,
 );
@@ -166,6 +167,12 @@ fn hands_back_a_rate_limit(agent: Agent) {
     let taken = rig(agent, &Project::with_team(), &model).take("Hello.");
     assert!(matches!(taken.result, Err(Failure::RateLimited { .. })), "{taken:#?}");
     assert!(model.seen().len() <= 4, "{} tries", model.seen().len());
+}
+
+fn hands_back_a_missing_model(agent: Agent) {
+    let model = Model::start(vec![Move::fail(404, "The model does not exist."); 50]);
+    let taken = rig(agent, &Project::with_team(), &model).take("Hello.");
+    assert!(matches!(taken.result, Err(Failure::Unavailable(_))), "{taken:#?}");
 }
 
 fn leaves_no_process_when_cancelled(agent: Agent) {

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::support::Project;
 use crate::support::model::{Model, Move};
 
-const PIPELINE: &str = "name: look\nsteps:\n  - {id: look, member: tester, task: Settle the units, read_only: true}\n";
+const PIPELINE: &str =
+    "name: look\nsteps:\n  - {id: look, member: tester, task: Settle the units, read_only: true}\n";
 
 /// Runs a read-only step whose agent decides to weigh flour in grams.
 pub fn records_a_decision(project: &Project, agent: &[&str]) {
@@ -68,7 +69,7 @@ fn a_rate_limit_moves_to_the_fallback_and_the_cost_is_the_users_price() {
     let model = Model::start([Move::fail(429, "Slow down.")]);
     let project = with_provider(&model)
         .with_env("SQUAD_FALLBACK_MODELS", "spare")
-        .with_env("SQUAD_MODEL_PRICES", r#"{"spare": {"input": 1000, "output": 5000}}"#);
+        .with_env("SQUAD_MODEL_PRICES", r#"{"fake/spare": {"input": 1000, "output": 5000}}"#);
     project
         .squad(["run", "--member", "tester", "Look"])
         .success()
