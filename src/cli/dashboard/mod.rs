@@ -3,6 +3,7 @@
 //! A run's view reads the journal and sends controls, and nothing else. So it is the same whether
 //! this process drives the run, another one does, or the run ended last week.
 
+mod board;
 mod draw;
 mod panes;
 mod screen;
@@ -16,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
+pub use board::{BoardUpdate, board};
 use jiff::Timestamp;
 
 use self::screen::Screen;
