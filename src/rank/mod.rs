@@ -5,6 +5,7 @@
 
 mod bm25;
 mod query;
+mod sieve;
 pub mod terms;
 pub mod tokens;
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sieve::Sieve;
 use super::terms::{Term, each_word};
 
 /// A diff has thousands of terms. Those that it repeats most say what it is about.
@@ -21,8 +22,7 @@ pub struct QueryTerm {
 pub struct Query {
     terms: Vec<QueryTerm>,
     index: FxHashMap<Term, usize>,
-    /// For each first letter, a bit for each second letter with which a term begins.
-    openings: [u32; 32],
+    sieve: Box<Sieve>,
 }
 
 impl Query {
@@ -47,14 +47,9 @@ impl Query {
         terms.truncate(MAX_TERMS);
         terms.sort_by_key(|term| term.position);
 
-        let mut openings = [0; 32];
-        for term in &terms {
-            if let [first, second, ..] = *deunicode::deunicode(&term.word).as_bytes() {
-                openings[usize::from(first % 32)] |= 1 << (second % 32);
-            }
-        }
+        let sieve = Box::new(Sieve::new(terms.iter().map(|term| term.word.as_str())));
         let index = terms.iter().enumerate().map(|(at, term)| (term.term, at)).collect();
-        Self { terms, index, openings }
+        Self { terms, index, sieve }
     }
 
     /// In the order of their first use.
@@ -69,21 +64,15 @@ impl Query {
 
     /// Calls `found` with the term's index and the offset, for each use of a term in `text`.
     pub fn find(&self, text: &str, mut found: impl FnMut(usize, usize)) {
-        each_word(text, |word, offset| {
-            if self.may_hold(word)
-                && let Some(index) = Term::of(word).and_then(|term| self.index_of(term))
-            {
-                found(index, offset);
-            }
-        });
-    }
-
-    /// The low five bits of an ASCII letter are the same in both cases.
-    #[inline]
-    fn may_hold(&self, word: &str) -> bool {
-        let [first, second, ..] = *word.as_bytes() else { return false };
-        !(first | second).is_ascii()
-            || self.openings[usize::from(first % 32)] & (1 << (second % 32)) != 0
+        let mut from = 0;
+        while let Some(run) = self.sieve.next_run(text, from) {
+            each_word(&text[run.clone()], |word, offset| {
+                if let Some(index) = Term::of(word).and_then(|term| self.index_of(term)) {
+                    found(index, run.start + offset);
+                }
+            });
+            from = run.end;
+        }
     }
 }
 
@@ -107,10 +96,15 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn the_shortcut_misses_no_term(text in "([a-eA-Cisdy1éÆ결字— ]|\\PC){0,60}") {
-            let mut uses = 0;
-            Query::new(&text).find(&text, |_, _| uses += 1);
-            prop_assert_eq!(uses, terms(&text).len());
+        fn the_sieve_misses_no_term(
+            query in "([abAB1é字 ]|ies|ing|ed|s ){0,30}",
+            text in "([abAB1é字— ]|ies|ing|ed|s |\\PC){0,200}",
+        ) {
+            let query = Query::new(&query);
+            let mut found = Vec::new();
+            query.find(&text, |index, _| found.push(index));
+            let expected: Vec<_> = terms(&text).into_iter().filter_map(|t| query.index_of(t)).collect();
+            prop_assert_eq!(found, expected);
         }
     }
 }

@@ -91,6 +91,11 @@ pub fn whole_matches<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = (
         .filter(|(before, after)| is_word_edge(before) && !after.starts_with(char::is_alphanumeric))
 }
 
+/// Whether `byte` is ASCII that no word holds.
+pub(super) fn is_gap(byte: u8) -> bool {
+    CLASS[usize::from(byte)] == GAP
+}
+
 const GAP: u8 = 0;
 const PLAIN: u8 = 1;
 const UPPER: u8 = 2;
@@ -130,7 +135,12 @@ fn each_part<'a>(name: &'a str, offset: usize, visit: &mut impl FnMut(&'a str, u
 
 /// Splits a run that holds more than ASCII, where a dash or an emoji may sit between two words.
 fn each_wide_word<'a>(run: &'a str, offset: usize, visit: &mut impl FnMut(&'a str, usize)) {
-    let in_word = |c: char| c.is_alphanumeric() || ('\u{300}'..='\u{36f}').contains(&c);
+    let in_word = |c: char| match c {
+        '\u{300}'..='\u{36f}' => true,
+        // Dashes, arrows, boxes and emoji are most of it, and Unicode's tables are slow to search.
+        '\u{2000}'..='\u{2bff}' | '\u{fe0f}' | '\u{1f000}'..='\u{1faff}' => false,
+        _ => c.is_alphanumeric(),
+    };
     let mut at = 0;
     while let Some(first) = run[at..].chars().next() {
         if !in_word(first) {
@@ -158,7 +168,7 @@ fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
 }
 
-/// Never changes the first two letters, which [`super::Query`] relies on.
+/// Keeps the first three letters, which the sieve relies on.
 fn stem(word: &[u8]) -> &[u8] {
     let mut word = match word {
         [_, _, _, .., b'i', b'e', b's' | b'd'] => &word[..word.len() - 3],
