@@ -42,13 +42,13 @@ pub struct Signals {
     pub rules: f64,
     pub charter: f64,
     pub work: f64,
-    /// How much of the task is in the vocabulary of the member's role, and whether its first word is.
+    /// How much of the task is in the vocabulary of the member's role.
     pub role: f64,
-    pub opening: f64,
 }
 
-/// Fitted by maximum likelihood to the choices of real teams' coordinators.
-const WEIGHTS: Signals = Signals { rules: 1.1, charter: 0.4, work: 1.3, role: 3.2, opening: 0.15 };
+/// Fitted by maximum likelihood to the choices of real teams' coordinators. A third of the tasks
+/// were counted again with the past work taken away, to stand for new teams.
+const WEIGHTS: Signals = Signals { rules: 1.15, charter: 0.22, work: 1.35, role: 3.15 };
 
 impl Signals {
     fn score(&self) -> f64 {
@@ -56,7 +56,6 @@ impl Signals {
             + self.charter * WEIGHTS.charter
             + self.work * WEIGHTS.work
             + self.role * WEIGHTS.role
-            + self.opening * WEIGHTS.opening
     }
 }
 
@@ -195,12 +194,15 @@ impl Field {
     }
 }
 
-/// Whether `word` belongs to the role or the past work of anyone but `owner`.
+/// Whether `word` belongs to the role, the charter or the past work of anyone but `owner`.
 pub fn is_shared(profiles: &[Profile], owner: &MemberId, word: &str) -> bool {
     let query = Query::new(word);
     profiles.iter().filter(|profile| profile.member.id != *owner).any(|other| {
         query.terms().iter().any(|term| craft::speaks_of(other.crafts, term.term))
-            || other.work.uses(&query).iter().any(|&uses| uses > 0.0)
+            || [&other.charter, &other.work]
+                .iter()
+                .flat_map(|field| field.uses(&query))
+                .any(|uses| uses > 0.0)
     })
 }
 
@@ -260,7 +262,6 @@ pub fn weigh(profiles: &[Profile], task: &str) -> Vec<Candidate> {
             charter: charter[at].iter().sum(),
             work: work[at].iter().sum(),
             role: role.iter().sum(),
-            opening: f64::from(role.first().is_some_and(|&first| first > 0.0)),
         };
         let sources = [
             ("routing rules mention".to_owned(), &rules[at], WEIGHTS.rules),

@@ -19,8 +19,8 @@ use crate::store::Store;
 use crate::team::Team;
 use crate::{MemberId, Result};
 
-/// From here up, the first choice is right about nine times in ten on real teams.
-const SURE: f64 = 0.6;
+/// From here up, the first choice is right about six times in seven on real teams.
+const SURE: f64 = 0.7;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Candidate {

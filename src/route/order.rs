@@ -18,7 +18,7 @@ const SHORT_TASK_WORDS: usize = 10;
 /// come up in passing.
 const BY_NAME: f64 = 1.0;
 const BY_PATH: f64 = 0.8;
-const BY_PHRASE: f64 = 0.65;
+const BY_PHRASE: f64 = super::SURE;
 /// Where orders of one kind point to several members.
 const CONTESTED: f64 = 0.5;
 
