@@ -4,7 +4,7 @@ use crate::cli::{Context, Exit, ui};
 use crate::config::keys::recall::BRIEF_TOKENS;
 use crate::memory::recall::{self, Brief, BriefRequest};
 use crate::team::Team;
-use crate::{Error, Result, Workspace, text};
+use crate::{Error, Result, Workspace, engine, text};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -37,9 +37,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         _ => cx.text("task", &args.task)?,
     };
     let diff = args.for_diff.as_deref().map(|base| changes_since(workspace, base)).transpose()?;
-    let rank_by = diff.map(|diff| format!("{}\n{diff}", args.task.join(" ")));
     let budget = workspace.config.or(args.budget, &BRIEF_TOKENS)?;
-    let request = BriefRequest { member, task: &task, rank_by: rank_by.as_deref(), budget };
+    let task = engine::task_with_gates(workspace, &task)?;
+    let request = BriefRequest { member, task: &task, rank_by: diff.as_deref(), budget };
     let brief = recall::brief(&workspace.store, &team, &request)?;
     cx.answer(&brief, || if args.explain { explain(&brief) } else { brief.text.clone() })
 }

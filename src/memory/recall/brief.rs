@@ -20,7 +20,7 @@ const CHARTER_SHARE: usize = 50;
 const CORE_CONTEXT_SHARE: usize = 12;
 const SKILL_LIST_SHARE: usize = 4;
 const SKILLS_SHARE: usize = 6;
-const LEARNINGS_SHARE: usize = 15;
+const LEARNINGS_SHARE: usize = 12;
 /// These get this much however well the decisions match.
 const LEARNINGS_FLOOR: usize = 3;
 const PINS_FLOOR: usize = 15;
@@ -28,7 +28,7 @@ const PINS_FLOOR: usize = 15;
 /// No ordinary text has more bytes to a token, so text that is longer need not be counted.
 const MOST_BYTES_A_TOKEN: usize = 12;
 /// How much is cut into passages and ranked.
-const POOL_BYTES_A_TOKEN: usize = 56;
+const POOL_BYTES_A_TOKEN: usize = 44;
 /// Set aside for the headings of the ranked sections and the note on what is left out.
 const FRAME_TOKENS: usize = 130;
 const LONGEST_DESCRIPTION: usize = 160;
@@ -44,7 +44,7 @@ pub struct BriefRequest<'a> {
     pub member: &'a Member,
     /// Given in full at the end, and counted in the budget.
     pub task: &'a str,
-    /// What to choose memory by in place of the task, such as a diff. It is not shown.
+    /// What to choose memory by besides the task, such as a diff. It is not shown.
     pub rank_by: Option<&'a str>,
     /// In o200k tokens.
     pub budget: usize,
@@ -86,8 +86,9 @@ pub fn brief(store: &Store, team: &Team, request: &BriefRequest) -> Result<Brief
     draft.base = budget.min(draft.room.saturating_add(draft.room / 4));
 
     let charter = clean(&member.charter(store)?);
-    let memory = Memory::load_in(store, Scope::Member(&member.id))?;
-    let skills = skills::list(store)?;
+    let (memory, skills) =
+        rayon::join(|| Memory::load_in(store, Scope::Member(&member.id)), || skills::list(store));
+    let (memory, skills) = (memory?, skills?);
     let core: Vec<_> = document::of_core_contexts(&memory).collect();
     let mut documents = document::of_memory(&memory);
     documents.extend(skills.iter().map(Document::of_skill));
@@ -100,7 +101,8 @@ pub fn brief(store: &Store, team: &Team, request: &BriefRequest) -> Result<Brief
             "Your charter",
             &if shortened == charter { charter.clone() } else { shortened.to_owned() + &rest },
         );
-        draft.add_best(&core, documents, request.rank_by.unwrap_or(&task), Some(member));
+        let about = format!("{task}\n{}", request.rank_by.unwrap_or_default());
+        draft.add_best(&core, documents, &about, Some(member));
     }
     draft.add("Task", &task);
     Ok(draft.finish())

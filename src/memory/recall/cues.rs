@@ -6,69 +6,33 @@ use super::passage::{Form, Passage, without_marker};
 use crate::rank::terms::each_word;
 
 /// Fields that say who, when and where, and nothing of what.
+#[rustfmt::skip]
 const METADATA: &[&str] = &[
-    "agent",
-    "author",
-    "authors",
-    "branch",
-    "by",
-    "commit",
-    "date",
-    "decided by",
-    "deciders",
-    "from",
-    "id",
-    "issue",
-    "issues",
-    "owner",
-    "participants",
-    "pinned",
-    "pr",
-    "references",
-    "related",
-    "requested by",
-    "reviewer",
-    "run",
-    "session",
-    "status",
-    "supersedes",
-    "timestamp",
+    "agent", "author", "authors", "by", "date", "decided by", "deciders", "id", "participants",
+    "pinned", "requested by", "status", "supersedes", "timestamp",
 ];
+/// Statuses that say an entry's words are not to be followed.
+const WITHDRAWALS: &[&str] =
+    &["abandoned", "deprecated", "obsolete", "rejected", "reverted", "withdrawn"];
 /// A longer value is a sentence, and may say something after all.
 const LONGEST_METADATA: usize = 100;
 
 /// Labels and headings under which an entry says what holds.
+#[rustfmt::skip]
 const RULINGS: &[&str] = &[
-    "consequence",
-    "constraint",
-    "convention",
-    "decision",
-    "directive",
-    "fix",
-    "implication",
-    "pattern",
-    "policy",
-    "resolution",
-    "rule",
-    "solution",
-    "what",
+    "consequence", "constraint", "convention", "decision", "directive", "fix", "implication",
+    "pattern", "policy", "resolution", "rule", "solution", "what",
 ];
 /// Those under which it tells the story.
+#[rustfmt::skip]
 const ASIDES: &[&str] = &[
-    "alternative",
-    "background",
-    "context",
-    "file",
-    "next step",
-    "option",
-    "problem",
-    "reference",
-    "related",
-    "status",
-    "summary",
-    "test result",
-    "validation",
-    "verification",
+    "alternative", "background", "context", "file", "next step", "option", "problem", "reference",
+    "related", "status", "summary", "test result", "validation", "verification",
+];
+#[rustfmt::skip]
+const SILENT: &[&str] = &[
+    "consequences", "decision", "decisions", "details", "impact", "implementation", "implications",
+    "learnings", "notes", "rationale", "summary", "what", "why",
 ];
 const EXPLANATIONS: &[&str] = &["context", "impact", "problem", "rationale", "why"];
 const REPORTS: &[&str] =
@@ -110,6 +74,7 @@ pub fn rule_likeness(passage: &Passage, terms: usize) -> f32 {
         (item.trim_end_matches('*').ends_with(':'), -0.5),
         (passage.aside, -1.3),
         (terms < 6, -1.5),
+        (terms > 36, -1.0),
         (!is_prose, -2.0),
     ];
     cues.iter().filter(|(present, _)| *present).map(|(_, weight)| weight).sum()
@@ -139,14 +104,20 @@ pub fn is_metadata(line: &str) -> bool {
     })
 }
 
+/// The status at the top of `body`, if it takes the entry back.
+pub fn withdrawal(body: &str) -> Option<&'static str> {
+    let field = body.lines().take(8).map(opening_of).find(|line| opens_with(line, &["status"]))?;
+    let status = opening_of(field.split_once(':')?.1);
+    WITHDRAWALS.iter().copied().find(|word| opens_with(status, &[word]))
+}
+
 pub fn is_aside(heading: &str) -> bool {
     opens_with(opening_of(heading), ASIDES)
 }
 
 /// Whether a passage reads the same without this heading or label above it.
 pub fn is_silent_context(context: &str) -> bool {
-    let silent = ["", "decision", "decisions", "details", "learnings", "summary", "what"];
-    silent.iter().any(|word| context.eq_ignore_ascii_case(word))
+    context.is_empty() || SILENT.iter().any(|word| context.eq_ignore_ascii_case(word))
 }
 
 fn opening_of(text: &str) -> &str {

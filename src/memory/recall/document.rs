@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::passage::heading_of;
+use super::cues;
+use super::passage::{self, Form, Passage, heading_of};
 use crate::memory::entry::{self, Block, Date, Entry};
 use crate::memory::{Memory, Place, Shelf};
 use crate::store::Store;
@@ -174,9 +175,9 @@ impl<'a> Document<'a> {
         });
         match self.kind {
             _ if self.pinned => 1.0,
-            Kind::Decision if is_stray => -1.0,
+            Kind::Decision if is_stray => -1.2,
             Kind::Decision => 0.0,
-            Kind::Learning => -1.5,
+            Kind::Learning => -1.8,
             Kind::Skill => -2.0,
         }
     }
@@ -187,9 +188,26 @@ impl<'a> Document<'a> {
         decision.is_some_and(|entry| entry.author().unwrap_or(self.title).contains(&member.name))
     }
 
+    /// At least one. It is empty where the title says it all, as the header quotes that.
+    pub fn passages(&self) -> Vec<Passage<'a>> {
+        let mut passages = passage::split(self.body);
+        if passages.is_empty() {
+            let text = if self.has_heading { "" } else { self.body.trim() };
+            passages.push(Passage {
+                text,
+                form: Form::Prose,
+                context: "",
+                section: 0,
+                aside: false,
+            });
+        }
+        passages
+    }
+
     /// The line that a quotation from it begins with. A member's own notes need none.
     pub fn header(&self) -> String {
-        let title = text::headline(self.title, LONGEST_TITLE);
+        let mut title = text::headline(self.title, LONGEST_TITLE);
+        title.extend(cues::withdrawal(self.body).map(|status| format!(" ({status})")));
         match self.origin {
             Origin::Entry(entry) if self.has_heading => format!("## {title} [{}]\n", entry.id()),
             Origin::Entry(entry) if entry.is_decision() => format!("## [{}]\n", entry.id()),

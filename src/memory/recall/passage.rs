@@ -12,8 +12,11 @@ use crate::text;
 
 /// A longer paragraph is cut between sentences, so that one rule does not cost a page.
 const LONGEST_PARAGRAPH: usize = 800;
+/// A longer block is too dear to quote, and is often prose between two stray fences.
+const LONGEST_CODE: usize = 4000;
 /// Up to this length, a line that ends in a colon only names what follows it.
 const LONGEST_LABEL: usize = 48;
+const LONGEST_CONTEXT: usize = 120;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -64,7 +67,11 @@ pub fn quote<'a>(passages: impl IntoIterator<Item = &'a Passage<'a>>) -> String 
 }
 
 /// In hundredths of a token, what `passage` adds to a quotation between these neighbours.
-pub fn added_cost(above: Option<&Passage>, passage: &Passage, below: Option<&Passage>) -> usize {
+pub fn added_cost<'a>(
+    above: Option<&Passage<'a>>,
+    passage: &Passage<'a>,
+    below: Option<&Passage<'a>>,
+) -> usize {
     let context = |above, passage| hundredths(&context_line(above, passage));
     let (before, after) =
         below.map_or((0, 0), |below| (context(above, below), context(Some(passage), below)));
@@ -72,19 +79,24 @@ pub fn added_cost(above: Option<&Passage>, passage: &Passage, below: Option<&Pas
         .saturating_sub(before)
 }
 
-fn context_line(above: Option<&Passage>, passage: &Passage) -> String {
-    let shown = |passage: &Passage| match cues::is_silent_context(passage.context) {
-        true => String::new(),
-        false if passage.form == Form::Row => format!("{}\n", passage.context),
-        false => {
-            format!("{}:\n", text::clip(passage.context.trim_end_matches(':'), 2 * LONGEST_LABEL))
-        }
-    };
-    match (above.map(shown).unwrap_or_default(), shown(passage)) {
-        (last, own) if last == own => String::new(),
+fn context_line<'a>(above: Option<&Passage<'a>>, passage: &Passage<'a>) -> String {
+    let shown =
+        |context: &'a str| Some(context).filter(|context| !cues::is_silent_context(context));
+    let last = above.and_then(|above| shown(above.context));
+    match shown(passage.context) {
+        own if own == last => String::new(),
+        Some(own) if above.is_some_and(|above| above.text == own) => String::new(),
         // A blank line ends the context above.
-        (_, own) if own.is_empty() => "\n".to_owned(),
-        (_, own) => own,
+        None => "\n".to_owned(),
+        Some(head) if passage.form == Form::Row => format!("{head}\n"),
+        Some(own) => {
+            // Of a long sentence, it is the end that leads in to the list.
+            let end = &own[own.ceil_char_boundary(own.len().saturating_sub(LONGEST_CONTEXT))..];
+            let words: Vec<_> =
+                end.split_whitespace().skip(usize::from(end.len() < own.len())).collect();
+            let cut = if end.len() < own.len() { "… " } else { "" };
+            format!("{cut}{}:\n", words.join(" ").trim_end_matches([':', '*']))
+        }
     }
 }
 
@@ -99,27 +111,48 @@ pub fn split(body: &str) -> Vec<Passage<'_>> {
     splitter.passages
 }
 
+/// A line that ends in a colon, and so governs what follows it.
+#[derive(Clone, Copy)]
+struct Label<'a> {
+    text: &'a str,
+    /// Its indent if it is a list item, in which case it governs only the items inside it.
+    item_indent: Option<usize>,
+    is_used: bool,
+}
+
+impl<'a> Label<'a> {
+    fn new(text: &'a str, line: &str) -> Self {
+        Self { text, item_indent: is_item(line).then(|| indent(line)), is_used: false }
+    }
+
+    fn governs(&self, line: &str) -> bool {
+        match self.item_indent {
+            Some(own) => indent(line) > own,
+            None => is_item(line) || !self.is_used,
+        }
+    }
+}
+
 #[derive(Default)]
 struct Splitter<'a> {
     body: &'a str,
     passages: Vec<Passage<'a>>,
     paragraph: Option<usize>,
     heading: &'a str,
-    /// With whether anything has come under it yet.
-    label: Option<(&'a str, bool)>,
+    label: Option<Label<'a>>,
     table_head: Option<&'a str>,
     section: usize,
     /// The level of the heading that began an aside.
     aside: Option<usize>,
-    /// Set once a fence has been left open: looking again for each later one would be quadratic.
+    /// Once a fence has been left open, there is no telling which of the later ones open or close.
     fences_broken: bool,
 }
 
 impl<'a> Splitter<'a> {
     /// Reads the line at `at`, and returns where the next one to read begins.
-    fn take(&mut self, at: usize, line: &'a str) -> usize {
-        let next = at + line.len();
-        let line = line.trim();
+    fn take(&mut self, at: usize, indented: &'a str) -> usize {
+        let next = at + indented.len();
+        let line = indented.trim();
         if self.paragraph.is_some() && continues_paragraph(line) {
             return next;
         }
@@ -139,7 +172,7 @@ impl<'a> Splitter<'a> {
             self.section += 1;
         } else if !line.contains(char::is_alphanumeric)
             || is_comment(line)
-            || cues::is_metadata(line)
+            || (self.passages.is_empty() && cues::is_metadata(line))
         {
             // Rules, blank lines and the like only end a paragraph.
         } else if line.starts_with('|') {
@@ -148,22 +181,24 @@ impl<'a> Splitter<'a> {
                 None => self.table_head = Some(line),
             }
         } else if let Some(label) = label_of(line) {
-            self.label = Some((label, false));
+            self.label = Some(Label::new(label, indented));
         } else {
-            if without_marker(line) == line {
-                self.label = self.label.filter(|(_, used)| !used);
-            }
+            self.label = self.label.filter(|label| label.governs(indented));
             self.paragraph = Some(at);
         }
         next
     }
 
-    fn end_of_code(&mut self, fence: &str, mut at: usize) -> Option<usize> {
+    fn end_of_code(&mut self, fence: &str, start: usize) -> Option<usize> {
         if self.fences_broken {
             return None;
         }
-        for line in self.body[at..].split_inclusive('\n') {
+        let mut at = start;
+        for line in self.body[start..].split_inclusive('\n') {
             at += line.len();
+            if at - start > LONGEST_CODE {
+                break;
+            }
             if fence_of(line.trim()).is_some_and(|own| own.starts_with(fence) && own == line.trim())
             {
                 return Some(at);
@@ -185,13 +220,14 @@ impl<'a> Splitter<'a> {
             rest = rest[cut..].trim_start();
         }
         self.push(rest, Form::Prose);
+        if rest.trim_end_matches('*').ends_with(':') {
+            self.label = Some(Label::new(rest, &self.body[start..end]));
+        }
     }
 
     fn push(&mut self, text: &'a str, form: Form) {
-        let label = self.label.as_mut().map(|(label, used)| {
-            *used = true;
-            *label
-        });
+        self.label.iter_mut().for_each(|label| label.is_used = true);
+        let label = self.label.map(|label| label.text);
         self.passages.push(Passage {
             text,
             form,
@@ -206,10 +242,18 @@ fn continues_paragraph(line: &str) -> bool {
     let opens_block = line.starts_with('|') || line.starts_with("**") || line.starts_with('📌');
     line.contains(char::is_alphanumeric)
         && !opens_block
-        && without_marker(line) == line
+        && !is_item(line)
         && heading_of(line).is_none()
         && fence_of(line).is_none()
         && !is_comment(line)
+}
+
+fn is_item(line: &str) -> bool {
+    without_marker(line.trim_start()).len() < line.trim_start().len()
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }
 
 fn is_comment(line: &str) -> bool {
@@ -276,6 +320,18 @@ mod tests {
         assert_eq!(
             quoted(body),
             ["Do not> - retry", "Rules> Plain.", "| Code | Retry |> | 429 | yes |"]
+        );
+    }
+
+    #[test]
+    fn an_item_is_never_quoted_without_the_sentence_that_forbids_it() {
+        let lead_in = "None of these libraries may be used in the production build:";
+        let body = format!("{lead_in}\n- left-pad\n- Tools:\n  - make\n- Keep it small\n");
+        let passages = split(&body);
+        assert_eq!(quote(&passages[1..2]), format!("{lead_in}\n- left-pad\n"));
+        assert_eq!(
+            quote(&passages),
+            format!("{lead_in}\n- left-pad\nTools:\n- make\n\n- Keep it small\n")
         );
     }
 

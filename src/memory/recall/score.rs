@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::cues;
 use super::document::Document;
-use super::passage::{self, Form, Passage};
+use super::passage::Passage;
 use crate::rank::terms::{Term, terms};
 use crate::rank::{Bm25, Matches, Query, rarity, relative_to_best};
 use crate::team::Member;
@@ -21,8 +21,6 @@ const TITLE_SHARE: f32 = 0.3;
 
 /// How many of the best documents say what the task is about, in the team's own words.
 const FEEDBACK_DOCUMENTS: usize = 5;
-const FEEDBACK_PASSAGES: usize = 20;
-const FEEDBACK_TERMS: usize = 15;
 
 /// The evidence for one passage. The matches are shares of the best match, from 0 to 1.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -34,10 +32,8 @@ pub struct Signals {
     pub passage: f32,
     /// Two words of the task next to each other, anywhere in the entry.
     pub phrase: f32,
-    /// How like the best entries this entry is, and how like the best passages this passage. These
-    /// find a rule that shares no word with the task.
-    pub related_entry: f32,
-    pub related_passage: f32,
+    /// How like the best entries this one is. It finds a rule that shares no word with the task.
+    pub related: f32,
     /// Whether the wording is that of a rule.
     pub rule: f32,
     /// 1 if the member wrote the entry.
@@ -51,31 +47,29 @@ pub struct Signals {
 
 /// Fitted by maximum likelihood to model-labelled tasks from real teams; `standing` is set by hand.
 const WEIGHTS: Signals = Signals {
-    entry: 3.0,
-    title: 0.8,
-    section: 0.6,
+    entry: 2.6,
+    title: 0.6,
+    section: 1.3,
     passage: 1.5,
-    phrase: 1.0,
-    related_entry: 1.8,
-    related_passage: 1.0,
-    rule: 1.0,
-    own: 0.4,
-    age: -0.6,
-    size: -0.4,
+    phrase: 1.6,
+    related: 1.7,
+    rule: 1.2,
+    own: 0.5,
+    age: -0.7,
+    size: -0.6,
     standing: 1.0,
 };
 
 impl Signals {
     /// Each signal's name and what it adds to the score.
-    pub fn weighted(&self) -> [(&'static str, f32); 12] {
+    pub fn weighted(&self) -> [(&'static str, f32); 11] {
         [
             ("entry", self.entry * WEIGHTS.entry),
             ("title", self.title * WEIGHTS.title),
             ("section", self.section * WEIGHTS.section),
             ("passage", self.passage * WEIGHTS.passage),
             ("phrase", self.phrase * WEIGHTS.phrase),
-            ("related entry", self.related_entry * WEIGHTS.related_entry),
-            ("related passage", self.related_passage * WEIGHTS.related_passage),
+            ("related", self.related * WEIGHTS.related),
             ("rule", self.rule * WEIGHTS.rule),
             ("own", self.own * WEIGHTS.own),
             ("age", self.age * WEIGHTS.age),
@@ -167,7 +161,6 @@ pub fn candidates<'a>(
         let signals = Signals {
             entry: scan.entries[at],
             title: scan.titles[at],
-            own: f32::from(member.is_some_and(|member| document.is_by(member))),
             age: (*newer / 10.0).ln_1p(),
             standing: document.standing(),
             ..Signals::default()
@@ -188,33 +181,24 @@ pub fn candidates<'a>(
     pool.sort_by_key(|(at, _)| *at);
 
     let mut candidates: Vec<_> =
-        pool.into_par_iter().map(|(at, signals)| cut(&documents[at], signals)).collect();
+        pool.into_par_iter().map(|(at, signals)| cut(&documents[at], signals, member)).collect();
     match_passages(&mut candidates, &query, &scan.term_weights);
     match_phrases(&mut candidates, &query);
     // With no match at all, the "best" entries are merely the newest and say nothing of the task.
     if scan.entries.contains(&1.0) {
-        feed_back(&mut candidates, &query);
+        feed_back(&mut candidates);
     }
     candidates
 }
 
-fn cut<'a>(document: &'a Document<'a>, signals: Signals) -> Candidate<'a> {
-    let mut passages = passage::split(document.body);
-    if passages.is_empty() {
-        // All that it says is in its title, which a quotation always has.
-        passages.push(Passage {
-            text: "",
-            form: Form::Prose,
-            context: "",
-            section: 0,
-            aside: false,
-        });
-    }
+fn cut<'a>(document: &'a Document<'a>, signals: Signals, member: Option<&Member>) -> Candidate<'a> {
+    let passages = document.passages();
+    let own = f32::from(member.is_some_and(|member| document.is_by(member)));
     let size = (passages.len() as f32).ln();
     let score = |passage: Passage<'a>| {
         let terms = terms(if passage.text.is_empty() { document.title } else { passage.text });
         let rule = cues::rule_likeness(&passage, terms.len());
-        Scored { passage, terms, signals: Signals { rule, size, ..signals } }
+        Scored { passage, terms, signals: Signals { rule, own, size, ..signals } }
     };
     Candidate { document, passages: passages.into_iter().map(score).collect() }
 }
@@ -262,7 +246,7 @@ fn match_phrases(candidates: &mut [Candidate], query: &Query) {
 }
 
 /// Pseudo-relevance feedback: takes the best matches to be right, and favours what is like them.
-fn feed_back(candidates: &mut [Candidate], query: &Query) {
+fn feed_back(candidates: &mut [Candidate]) {
     let mut vectors: Vec<_> = candidates.par_iter().map(term_counts).collect();
     let mut rarities: FxHashMap<Term, f32> = FxHashMap::default();
     vectors.iter().flatten().for_each(|(term, _)| *rarities.entry(*term).or_default() += 1.0);
@@ -272,8 +256,7 @@ fn feed_back(candidates: &mut [Candidate], query: &Query) {
         let norm = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
         vector.iter_mut().for_each(|(_, weight)| *weight /= norm);
     });
-    relate_entries(candidates, &vectors);
-    relate_passages(candidates, query, &rarities);
+    relate(candidates, &vectors);
 }
 
 /// Each of the candidate's terms with the logarithm of its count.
@@ -284,7 +267,7 @@ fn term_counts(candidate: &Candidate) -> Vec<(Term, f32)> {
     terms.chunk_by(Term::eq).map(|uses| (uses[0], (uses.len() as f32).ln_1p())).collect()
 }
 
-fn relate_entries(candidates: &mut [Candidate], vectors: &[Vec<(Term, f32)>]) {
+fn relate(candidates: &mut [Candidate], vectors: &[Vec<(Term, f32)>]) {
     let mut pulls: Vec<_> =
         candidates.iter().map(|c| c.passages[0].signals.entry.powi(3)).enumerate().collect();
     pulls.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -302,37 +285,6 @@ fn relate_entries(candidates: &mut [Candidate], vectors: &[Vec<(Term, f32)>]) {
     // Most of an entry's likeness to itself is no news.
     pulls.iter().for_each(|&(at, pull)| likeness[at] = (likeness[at] - 0.7 * pull).max(0.0));
     for (candidate, likeness) in candidates.iter_mut().zip(relative_to_best(likeness)) {
-        candidate.passages.iter_mut().for_each(|scored| scored.signals.related_entry = likeness);
-    }
-}
-
-fn relate_passages(candidates: &mut [Candidate], query: &Query, rarities: &FxHashMap<Term, f32>) {
-    let fit = |Scored { signals, .. }: &Scored| signals.entry + signals.section + signals.passage;
-    let mut best: Vec<&Scored> =
-        candidates.iter().flat_map(|candidate| &candidate.passages).collect();
-    best.sort_by_cached_key(|scored| (-1e4 * fit(scored)) as i32);
-    let mut shared: FxHashMap<Term, (usize, f32)> = FxHashMap::default();
-    for (at, scored) in best.iter().take(FEEDBACK_PASSAGES).enumerate() {
-        for &term in scored.terms.iter().filter(|&&term| query.index_of(term).is_none()) {
-            let (last_seen, passages) = shared.entry(term).or_insert((at, 1.0));
-            *passages += f32::from(std::mem::replace(last_seen, at) != at);
-        }
-    }
-    let repeated = shared.into_iter().filter(|(_, (_, passages))| *passages > 1.0);
-    let mut expansion: Vec<_> =
-        repeated.map(|(term, (_, passages))| (term, passages.sqrt() * rarities[&term])).collect();
-    expansion.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-    let (added, weights): (Vec<Term>, Vec<f32>) =
-        expansion.into_iter().take(FEEDBACK_TERMS).unzip();
-
-    let mut matches = Matches::new(added.len());
-    for Scored { terms, .. } in all(candidates) {
-        matches.push(
-            terms.len(),
-            terms.iter().filter_map(|term| added.iter().position(|other| other == term)),
-        );
-    }
-    for (scored, likeness) in all(candidates).zip(matches.scores(SHORT, &weights)) {
-        scored.signals.related_passage = likeness;
+        candidate.passages.iter_mut().for_each(|scored| scored.signals.related = likeness);
     }
 }
