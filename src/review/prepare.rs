@@ -15,7 +15,7 @@ use crate::memory::recall;
 use crate::plan::{self, Access, Actor, Duty, Exhausted, OnFailure, Plan, Step};
 use crate::rank::tokens;
 use crate::runtime::Preferences;
-use crate::{Error, Result, StepId, Workspace, text};
+use crate::{Error, Result, StepId, Workspace, secrets, text};
 
 const MAX_PARTS: usize = 50;
 const DECISION_TOKENS: usize = 3_000;
@@ -166,6 +166,9 @@ impl Review {
             "Review {}. Each line starts with its number in the file as it is now, and removed lines have none.",
             self.subject()
         );
+        if !secrets::find(part).is_empty() {
+            intro += &format!(" `{}` stands for what looks like a real secret.", secrets::REDACTED);
+        }
         if count > 1 {
             let all: Vec<&str> = self.changes.files.iter().map(|file| file.path.as_str()).collect();
             let all = text::abridge(&all.join(", "), 4_000).into_owned();

@@ -144,9 +144,11 @@ impl Record {
                 .find_map(field)
                 .or_else(|| Some(outline.headings.first()?.title.clone()))
                 .unwrap_or_default(),
-            verdict: match field("verdict").or_else(|| markdown::field(body, "verdict")) {
+            verdict: match field("verdict") {
                 Some(stated) => verdict::word(&stated),
-                None => verdict::parse(&format!("Verdict: {}", text::headline(summary, 80))),
+                None => [markdown::field(body, "verdict"), Some(text::headline(summary, 80))]
+                    .into_iter()
+                    .find_map(|stated| verdict::parse(&format!("Verdict: {}", stated?))),
             },
             commit: field("reviewedSha"),
             tree: field("reviewedTree"),
@@ -279,7 +281,7 @@ mod tests {
     fn a_stated_unknown_holds_and_a_missing_verdict_comes_from_the_summary() {
         let verdict = |fields: &str| {
             let text = format!(
-                "---\ndocType: review\n{fields}---\nOf two commits.\n## Summary\n**PASS with CONCERNS**\n"
+                "---\ndocType: review\n{fields}---\nOf two commits.\n## Summary\n**PASS with CONCERNS**\n\n**Verdict**: PASS with edits\n"
             );
             Record::parse(&text).unwrap().verdict
         };

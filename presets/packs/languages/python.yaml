@@ -18,7 +18,7 @@ checks:
     command: >-
       export COVERAGE_FILE=$(mktemp) PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=.:src &&
       trap 'rm -f "$COVERAGE_FILE"' EXIT &&
-      coverage run --source=. -m pytest -q -p no:cacheprovider &&
+      coverage run --source=".$(test -d src && echo ,src)" -m pytest -q -p no:cacheprovider &&
       coverage report -m --omit='tests/*,*/test_*,test_*' --fail-under={target}
 notes:
   review: |

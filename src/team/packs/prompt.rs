@@ -31,6 +31,9 @@ impl Pack {
         };
         // Front matter marks an agent in Claude's style, none of whose files is a template.
         let (front_matter, system) = text::front_matter(&system);
+        if system.trim().is_empty() {
+            return Err(Error::new(format!("{label} is empty")));
+        }
         let render = |source: &str, label: &str| match front_matter {
             None if source.contains("{{") => go_template::render(source, label, &data),
             _ => Ok(source.to_owned()),

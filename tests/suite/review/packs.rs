@@ -162,6 +162,7 @@ fn a_broken_pack_is_refused_with_its_cause() {
     project.write("secret.md", "private");
     for (manifest, cause) in [
         ("name: x", "exactly one of `entrypoint`, `prompt` and `stages`"),
+        ("prompt: ' '", "bad/prompt is empty"),
         ("prompt: x\nmax_iterations: many", "line 2"),
         ("entrypoint: ../../../secret.md", "has no file ../../../secret.md"),
         ("prompt: '{{include \"../../../../secret.md\"}}'", "there is no include"),

@@ -2,6 +2,7 @@ use serde_json::{Value, json};
 
 use super::{prompt, replying};
 use crate::support::Project;
+use crate::support::github::{GitHub, OWNER};
 
 const FAILING: &str = "## Summary\nIt divides by zero.\n\n## Findings\n\
     ### [NOTE] Vague name\nlocation: scale.py#scale\n\
@@ -56,6 +57,7 @@ fn output_is_compact_fuller_on_request_or_sarif() {
         Some("F001  FAIL     src/scale.py:2      Zero servings crash")
     );
     assert_eq!(compact.stdout.lines().count(), 5);
+    assert!(!compact.stderr.contains("Check `servings`."), "{}", compact.stderr);
     let fuller = project.squad(["review", "show", "-v"]).success().says("Check `servings`.");
     assert!(!fuller.stdout.contains("It divides by zero."));
     project.squad(["review", "show", "-vv"]).success().says("It divides by zero.");
@@ -237,4 +239,25 @@ fn documents_are_reviewed_with_our_templates_and_the_teams() {
     assert!(prompt(&project, "review").contains("Read cache.md for partners."));
     project.squad(["review", "templates"]).success().says("An API");
     project.squad(["review", "run", "apii"]).exits(1).says("did you mean `api`?");
+}
+
+#[test]
+fn a_review_is_posted_on_a_pull_request_and_a_wrong_number_costs_none() {
+    let github = GitHub::new(&Project::new());
+    let issue = github.world().open(OWNER, "Scale recipes", "", &[]).to_string();
+    let pull = github.world().open_pull(OWNER, "Scale recipes", "", "main");
+    let project = changed(github.project.clone());
+    let agent = replying(&project, FAILING);
+    let review =
+        |number: &str| project.squad(["review", "code", "--pr", number, "--agent-cmd", &agent]);
+
+    review(&issue).exits(1).says("has no pull request");
+    assert!(!project.home.join("prompt-review").exists());
+    review(&pull.to_string()).exits(2).says("Posted");
+
+    let posted = github.world().comments_with(pull, "Zero servings crash");
+    assert!(
+        matches!(posted.as_slice(), [only] if only.contains("with uncommitted changes")),
+        "{posted:?}"
+    );
 }

@@ -8,7 +8,8 @@ mod show;
 mod templates;
 
 use crate::Result;
-use crate::cli::{Context, Exit};
+use crate::cli::{Context, Exit, ui, work};
+use crate::engine::{Driver, Event, EventKind, Run, RunState, StepState};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -48,4 +49,22 @@ impl Command {
             Self::Templates(args) => templates::run(args, cx),
         }
     }
+}
+
+/// Runs a reviewer or a judge. What it says is shown afterwards, so only `verbose` echoes it.
+fn consult(cx: &Context, run: &Run, verbose: bool) -> Result<RunState> {
+    let on_event = |event: &Event, state: &RunState| {
+        if let EventKind::TurnStarted { step, .. } = &event.kind {
+            let what = event.kind.describe().unwrap_or_default();
+            ui::note(ui::dim(if state.steps.len() > 1 { format!("{step}: {what}") } else { what }));
+        }
+    };
+    let state = match verbose {
+        true => work::carry_out(cx, run)?,
+        false => run.drive(&Driver { on_event: &on_event, ..Driver::quiet(cx.cancel()?) })?,
+    };
+    if state.steps.iter().any(StepState::is_rehearsal) {
+        ui::warn("this is a rehearsal on the mock runtime: no model has read anything");
+    }
+    Ok(state)
 }

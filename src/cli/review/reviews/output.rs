@@ -13,7 +13,7 @@ use crate::{Error, Result, files, secrets, text};
 
 #[derive(clap::Args)]
 pub struct OutputFlags {
-    /// Show each finding's explanation; twice, also the summary and what passed
+    /// Show each finding's explanation; twice, also the summary, what passed and the reviewer at work
     #[arg(short, long, action = clap::ArgAction::Count)]
     verbose: u8,
     /// The form of the result [default: by --output's extension, or text]
@@ -59,6 +59,10 @@ impl OutputFlags {
 }
 
 impl Output {
+    pub fn is_verbose(&self) -> bool {
+        self.flags.verbose > 1
+    }
+
     pub fn deliver(&self, cx: &Context, record: &Record, saved: Option<&Saved>) -> Result<()> {
         let OutputFlags { verbose, format, output, .. } = &self.flags;
         let value = |format| match (format, saved) {

@@ -1,7 +1,7 @@
 //! `squad review resolve`.
 
 use crate::cli::agents::RuntimeFlags;
-use crate::cli::{Context, Exit, ui, work};
+use crate::cli::{Context, Exit, ui};
 use crate::engine::{Options, Run, RunStatus, Start};
 use crate::plan::Plan;
 use crate::review::{self, Answer, Judged, Resolution, Saved, Settled};
@@ -30,7 +30,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         let agent = args.runtime.preferences(cx)?;
         let options =
             Options { agent, start: Start::Uncommitted, replies_only: true, ..Options::default() };
-        let state = work::carry_out(cx, &Run::create(workspace, plan, options)?)?;
+        let state = super::consult(cx, &Run::create(workspace, plan, options)?, false)?;
         match state.steps.into_iter().next().filter(|_| state.status == RunStatus::Done) {
             Some(step) => Ok(Answer { reply: step.reply, model: step.model.or(step.runtime) }),
             None => Err(Error::new(state.cause.unwrap_or_else(|| state.status.to_string()))),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::output::OutputFlags;
 use crate::cli::agents::RuntimeFlags;
-use crate::cli::{Context, Exit, ui, work};
+use crate::cli::{Context, Exit, ui};
 use crate::engine::{Run, Verdict};
 use crate::review::{Request, Review, Template};
 use crate::{Result, text};
@@ -114,7 +114,7 @@ pub fn run(args: Any, cx: &Context) -> Result<Exit> {
         review.plan.clone(),
         review.options(common.runtime.preferences(cx)?),
     )?;
-    let record = review.conclude(workspace, &work::carry_out(cx, &run)?)?;
+    let record = review.conclude(workspace, &super::consult(cx, &run, output.is_verbose())?)?;
 
     // The review has been paid for, so it is shown even if it cannot be saved.
     let saved =
