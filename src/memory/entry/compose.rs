@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
+use super::heading::OUR_LEVEL;
 use super::lines::{self, Shape};
-use super::split::OUR_LEVEL;
 use super::{Block, Document, Entry, Kind, blocks_of};
 use crate::memory::place::Place;
 
@@ -61,11 +61,18 @@ pub fn compose(place: &Place, mut pieces: Vec<Piece<'_>>) -> Document {
         let (text, spans) = join(&pieces, &gaps);
         let blocks = blocks_of(place, &text);
         let (mut marked_any, mut after_blurred) = (false, false);
-        for (piece, (start, end)) in pieces.iter_mut().zip(spans) {
-            let found = blocks.binary_search_by_key(&start, |block| block.range.start);
-            let is_whole = found.is_ok_and(|at| {
-                matches!(blocks[at].kind, Kind::Entry(_)) && blocks[at].range.end >= end
+        for (at, &(start, end)) in spans.iter().enumerate() {
+            // An entry that takes in the next one is mended by that one's marker. One that takes in
+            // a bare heading can only have its id kept.
+            let next = spans.get(at + 1).filter(|_| pieces[at + 1].unmarked.is_none());
+            let extent = end..=next.map_or(text.len(), |(next_start, _)| *next_start);
+            let found = blocks
+                .binary_search_by_key(&start, |block| block.range.start)
+                .map(|found| &blocks[found]);
+            let is_whole = found.is_ok_and(|block| {
+                matches!(block.kind, Kind::Entry(_)) && extent.contains(&block.range.end)
             });
+            let piece = &mut pieces[at];
             let waits = after_blurred && round < SPARING_ROUNDS;
             after_blurred = piece.unmarked.is_some() && !is_whole;
             if let Some(entry) = piece.unmarked.take_if(|_| !is_whole && !waits) {

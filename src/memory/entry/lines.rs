@@ -1,10 +1,12 @@
 //! Sorts a file's lines by how they begin. Only block structure matters for finding entries, so
 //! this takes one pass over the line starts and never looks at inline Markdown.
 
-use super::marks;
+use super::{Date, marks};
 
 /// A comment that runs longer than this was most likely never closed.
 const LONGEST_COMMENT: usize = 60;
+/// A sample of dated entries in a code block has no more lines than this.
+const LONGEST_SAMPLE: usize = 60;
 /// Longer fences count as this long, which bounds the search for those that never close.
 const LONGEST_FENCE: usize = 16;
 
@@ -119,15 +121,26 @@ pub fn fence(line: &str) -> Option<(&str, &str)> {
 ///
 /// CommonMark lets a fence that is never closed swallow the rest of the file. In a log that would
 /// hide every later entry, so such a fence holds nothing here. It shows itself by running into the
-/// end of the file, one of our markers, or another opening fence.
+/// end of the file, one of our markers or another opening fence, or by holding what can only be log.
 fn fence_length(lines: &[Line<'_>]) -> usize {
     let Some((run, language)) = fence(lines[0].raw) else { return 0 };
     let run = &run[..run.len().min(LONGEST_FENCE)];
     let quotes_markdown = matches!(language, "markdown" | "md");
-    let mut nested = false;
+    // A closing fence whose opening one is lost has a blank line after it.
+    let looks_closing =
+        language.is_empty() && lines.get(1).is_some_and(|line| line.shape == Shape::Blank);
+    let (mut nested, mut dated_headings) = (false, 0);
     for (at, line) in lines.iter().enumerate().skip(1) {
         match line.shape {
             Shape::Marker(_) => return 0,
+            Shape::Heading(_) if !quotes_markdown => {
+                dated_headings += usize::from(Date::within(line.raw).is_some());
+                if (looks_closing && dated_headings > 0)
+                    || (dated_headings > 2 && at > LONGEST_SAMPLE)
+                {
+                    return 0;
+                }
+            }
             Shape::Code => match fence(line.raw).filter(|(other, _)| other.starts_with(run)) {
                 Some((_, "")) if nested => nested = false,
                 Some((_, "")) => return at,

@@ -7,6 +7,7 @@
 mod compose;
 mod date;
 pub(super) mod fields;
+mod heading;
 mod id;
 pub(super) mod lines;
 pub(super) mod marks;
@@ -17,14 +18,15 @@ pub(super) mod title;
 
 use std::ops::Range;
 
-pub(super) use compose::{Piece, compose, line_end, nest};
+pub(crate) use compose::{Piece, compose};
+pub(super) use compose::{line_end, nest};
 pub use date::Date;
 use fields::Fields;
+pub(super) use heading::OUR_LEVEL;
 pub use id::EntryId;
 use lines::Shape;
 use marks::Marks;
 use serde::Serialize;
-pub(super) use split::OUR_LEVEL;
 
 use super::place::{Place, Shelf};
 use crate::{MemberId, RunId, text};

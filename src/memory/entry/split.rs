@@ -6,6 +6,7 @@
 //! it moves.
 
 use super::fields::{self, Fields};
+use super::heading::{Heading, OpenEntry, last_filled};
 use super::lines::{Line, Shape};
 use super::marks::{Form, Marks};
 use super::title::{self, Container};
@@ -15,8 +16,6 @@ use super::{Block, Date, Facts, Kind};
 const LONGEST_PREFACE: usize = 2048;
 /// A note's date comes within this many bytes of its start.
 const NOTE_OPENING: usize = 72;
-/// The level of the headings that we write. What is deeper in a marked entry is always a part.
-pub const OUR_LEVEL: u8 = 3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Dialect {
@@ -60,98 +59,12 @@ enum Open {
     Entry(OpenEntry),
 }
 
-#[derive(Clone, Copy)]
-struct OpenEntry {
-    level: u8,
-    date: Option<Date>,
-    is_marked: bool,
-    /// The shallowest level of its parts, once one is no deeper than its own heading.
-    flat_level: Option<u8>,
-    /// Whether anything but fields has followed the heading.
-    has_content: bool,
-}
-
 /// What becomes of undated text that is in no entry.
 #[derive(Clone, Copy)]
 enum Section {
     Preface { start: usize, lists_decisions: bool },
     Core,
     List,
-}
-
-struct Heading<'a> {
-    level: u8,
-    text: &'a str,
-    date: Option<Date>,
-    opens_with_date: bool,
-    fields: Fields<'a>,
-    marks: Option<Marks>,
-    after_rule: bool,
-}
-
-impl<'a> Heading<'a> {
-    fn read(lines: &[Line<'a>], at: usize, level: u8) -> Self {
-        let text = lines[at].heading();
-        let date = Date::find(text);
-        let marker = lines.get(at + 1).filter(|line| line.shape == Shape::Marker(Form::Entry));
-        Self {
-            level,
-            text,
-            date: date.as_ref().map(|(date, _)| *date),
-            opens_with_date: date
-                .is_some_and(|(_, at)| title::undecorated(&text[..at.start]).is_empty()),
-            fields: Fields::read(&lines[at + 1..]),
-            marks: marker.map(|line| Marks::parse(line.text())),
-            after_rule: last_filled(&lines[..at]).is_some_and(|line| line.shape == Shape::Rule),
-        }
-    }
-
-    fn any_date(&self) -> Option<Date> {
-        self.date.or(self.fields.date).or_else(|| self.marks.as_ref()?.date)
-    }
-
-    fn is_part(&self) -> bool {
-        !self.opens_with_date && title::names_a_part(self.text)
-    }
-
-    /// Whether it has the look of an entry, whatever stands above it.
-    fn is_strong(&self) -> bool {
-        let looks = self.date.is_some()
-            || self.fields.are_a_byline()
-            || title::after_decision(self.text).is_some()
-            || title::is_numbered(self.text)
-            || title::is_directive(self.text);
-        self.marks.is_some() || (looks && !self.is_part())
-    }
-
-    /// Whether it begins an entry although it is deeper than the open one's heading, as entries
-    /// appended after a pasted document are.
-    fn breaks_out_of(&self, open: &OpenEntry) -> bool {
-        let is_another_day =
-            self.date.is_some_and(|date| open.date.is_none_or(|open| open.day != date.day));
-        let has_byline = self.fields.date.is_some() && self.fields.author.is_some();
-        let is_appended = match self.level > OUR_LEVEL {
-            true => !open.is_marked && (has_byline || (is_another_day && open.date.is_none())),
-            false => {
-                self.opens_with_date
-                    || is_another_day
-                    || self.after_rule
-                    || self.fields.date.is_some()
-                    || (self.date.is_some() && self.fields.author.is_some())
-                    || title::after(self.text, "user directive").is_some()
-            }
-        };
-        is_appended && self.is_strong()
-    }
-
-    fn into_facts(self) -> Facts {
-        let date = self.any_date();
-        Facts::new(self.text, true, date, self.fields, self.marks)
-    }
-}
-
-fn last_filled<'a>(lines: &'a [Line<'a>]) -> Option<&'a Line<'a>> {
-    lines.iter().rev().find(|line| line.shape != Shape::Blank)
 }
 
 impl<'a> Splitter<'a> {
@@ -188,11 +101,15 @@ impl<'a> Splitter<'a> {
 
     fn heading(&mut self, at: usize, level: u8) {
         let heading = Heading::read(self.lines, at, level);
+        let first_of_group = self.first_of_group(at, &heading);
         if heading.marks.is_none() {
             if let Some(container) = self.container(&heading) {
                 return self.begin_container(at, level, container);
             }
-            if self.takes_as_part(&heading) {
+            // The entry under a group's heading would end the open one, so the heading does.
+            let ends_the_entry = matches!((&first_of_group, self.open), (Some(first), Open::Entry(open))
+                if !heading.is_part() && first.is_strong() && (first.level <= open.level || first.breaks_out_of(&open)));
+            if !ends_the_entry && self.takes_as_part(&heading) {
                 return;
             }
         }
@@ -202,11 +119,18 @@ impl<'a> Splitter<'a> {
             return self.begin(at, Kind::Core, Open::Frame);
         }
         self.section = Section::List;
-        if self.heads_a_group(at, &heading) {
+        if first_of_group.is_some() {
             return self.begin(at, Kind::Group(level), Open::Frame);
         }
         let (date, is_marked) = (heading.any_date(), heading.marks.is_some());
-        let open = OpenEntry { level, date, is_marked, flat_level: None, has_content: false };
+        let open = OpenEntry {
+            level,
+            date,
+            is_marked,
+            flat_level: None,
+            has_ruled_parts: false,
+            has_content: false,
+        };
         self.begin(at, Kind::Entry(heading.into_facts()), Open::Entry(open));
     }
 
@@ -261,7 +185,9 @@ impl<'a> Splitter<'a> {
             heading.is_part()
         } else {
             let continues_a_document = match open.flat_level {
-                Some(flat) => level > flat || (level == flat && !heading.after_rule),
+                Some(flat) => {
+                    level > flat || (level == flat && (open.has_ruled_parts || !heading.after_rule))
+                }
                 None => level < open.level && !open.has_content && !heading.after_rule,
             };
             continues_a_document || heading.is_part()
@@ -269,27 +195,26 @@ impl<'a> Splitter<'a> {
         if is_part && level <= open.level {
             open.flat_level = Some(open.flat_level.map_or(level, |flat| flat.min(level)));
         }
+        open.has_ruled_parts |= heading.after_rule;
         open.has_content = true;
         is_part
     }
 
-    /// Whether an undated heading has nothing under it but entries.
-    fn heads_a_group(&self, at: usize, heading: &Heading<'_>) -> bool {
-        if self.dialect.pending
-            || heading.date.is_some()
-            || title::after_decision(heading.text).is_some()
-        {
-            return false;
+    /// The first entry under an undated heading that has nothing else under it.
+    fn first_of_group(&self, at: usize, heading: &Heading<'_>) -> Option<Heading<'a>> {
+        let (next, line) = self
+            .lines
+            .iter()
+            .enumerate()
+            .skip(at + 1)
+            .find(|(_, line)| line.shape != Shape::Blank)?;
+        let Shape::Heading(level) = line.shape else { return None };
+        let has_a_title = heading.date.is_some() || title::after_decision(heading.text).is_some();
+        if self.dialect.pending || has_a_title || level <= heading.level {
+            return None;
         }
-        let next =
-            self.lines.iter().enumerate().skip(at + 1).find(|(_, line)| line.shape != Shape::Blank);
-        match next.map(|(next, line)| (next, line.shape)) {
-            Some((next, Shape::Heading(level))) if level > heading.level => {
-                let child = Heading::read(self.lines, next, level);
-                child.is_strong() || (title::is_plural(heading.text) && !child.is_part())
-            }
-            _ => false,
-        }
+        let first = Heading::read(self.lines, next, level);
+        (first.is_strong() || (title::is_plural(heading.text) && !first.is_part())).then_some(first)
     }
 
     fn text(&mut self, at: usize) {

@@ -46,6 +46,18 @@ fn a_fence_that_never_closes_hides_no_later_entry() {
 }
 
 #[test]
+fn a_closing_fence_whose_opening_is_lost_opens_nothing() {
+    let log = "### 2026-03-04: One\nls\n```\n\n### 2026-03-05: Two\n```\ncode\n```\n\n### 2026-03-06: Three\n";
+    assert_eq!(titles("decisions.md", log), ["One", "Two", "Three"]);
+}
+
+#[test]
+fn a_document_that_rules_off_its_parts_is_one_entry() {
+    let log = "# Plan\n**Date:** 2026-03-04\n\n---\n\n## Context\nx\n\n---\n\n## Decision: go ahead\nx\n\n---\n\n## Caching (2026-03-04)\nx\n";
+    assert_eq!(titles("decisions.md", log), ["Plan", "Caching"]);
+}
+
+#[test]
 fn a_heading_over_nothing_but_entries_is_no_entry() {
     let log = "## Standing Directives\n\n### Strict types\nx\n\n### Small commits\nx\n";
     assert_eq!(titles("decisions.md", log), ["Strict types", "Small commits"]);
