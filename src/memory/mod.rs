@@ -27,7 +27,7 @@ pub use budget::{Budget, budgets, kib};
 pub use entry::{Date, Document, Entry, EntryId};
 pub use load::{Memory, pending};
 pub use pin::{Pinned, pin};
-pub use place::{DECISIONS, Place, Scope, Shelf};
+pub use place::{DECISIONS, LOG_FOLDERS, Place, Scope, Shelf};
 pub use record::{Decision, decide, learn, rescue};
 pub use tidy::{
     Compaction, Held, NapOptions, NapReport, RollUp, ScribeReport, Skipped, Tension, nap, scribe,

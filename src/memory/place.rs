@@ -86,18 +86,16 @@ impl Place {
         self.member == other.member && self.retired == other.retired
     }
 
-    /// The run that a pending file came from. The engine ends its name with the run's id, which is
-    /// a day, a time and a random tail.
+    /// The run that a pending file came from. The engine puts the run's id in its name: a day, a
+    /// time, and a tail that begins with the milliseconds.
     pub fn run(&self) -> Option<RunId> {
-        let stem = self.path.rsplit_once('.').filter(|_| self.shelf == Shelf::Pending)?.0;
-        let [tail, time, day] = stem.rsplitn(4, '-').take(3).collect::<Vec<_>>()[..] else {
-            return None;
+        let name = Some(self.file_name()).filter(|_| self.shelf == Shelf::Pending)?;
+        let words: Vec<&str> = name.split(['-', '.']).collect();
+        let fits = |word: &str, length, digits| {
+            word.len() == length && word.bytes().take(digits).all(|byte| byte.is_ascii_digit())
         };
-        let is_number = |word: &str, digits| {
-            word.len() == digits && word.bytes().all(|byte| byte.is_ascii_digit())
-        };
-        (is_number(day, 8) && is_number(time, 6) && tail.len() == 4)
-            .then(|| format!("{day}-{time}-{tail}").parse().ok())?
+        let is_id = |id: &&[&str]| fits(id[0], 8, 8) && fits(id[1], 6, 6) && fits(id[2], 6, 3);
+        words.windows(3).rfind(is_id)?.join("-").parse().ok()
     }
 
     pub fn file_name(&self) -> &str {
@@ -180,6 +178,14 @@ mod tests {
         ] {
             assert_eq!(Place::of(path).map(|place| place.shelf), shelf, "{path}");
         }
+    }
+
+    #[test]
+    fn a_pending_file_is_named_after_its_run_and_not_just_any_time() {
+        let run = RunId::new(jiff::Timestamp::now());
+        let run_of = |name: &str| Place::of(&format!("decisions/inbox/{name}.md")).unwrap().run();
+        assert_eq!(run_of(&format!("otto-tabs-{run}-build-api")), Some(run));
+        assert_eq!(run_of("20260304-091500-marlin"), None);
     }
 
     #[test]

@@ -126,7 +126,6 @@ fn body_of(text: &str) -> Result<String> {
         Some(open) => Some(open).filter(|_| !(run.starts_with(open) && language.is_empty())),
     });
     if let Some(closing) = unclosed.map(|run| format!("{run}\n")) {
-        // Headings that the open fence did not hide are nested already.
         body.push_str(&closing);
     }
     Ok(format!("\n{body}"))

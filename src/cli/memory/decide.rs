@@ -22,9 +22,8 @@ pub struct Args {
     /// The id of the entry that it replaces
     #[arg(long, value_name = "ID")]
     supersedes: Option<String>,
-    /// The rule and its reason, or `-` for stdin
-    #[arg(required = true)]
-    body: Vec<String>,
+    #[command(flatten)]
+    body: super::Words,
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
@@ -32,7 +31,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let decision = Decision {
         by: &super::author(workspace, args.by.as_deref())?,
         title: &args.title,
-        body: &cx.text("decision", &args.body)?,
+        body: &args.body.read("decision", cx)?,
         pin: args.pin,
         supersedes: args.supersedes.as_deref(),
     };

@@ -10,15 +10,14 @@ pub struct Args {
     /// The member whose history it joins
     #[arg(long, value_name = "MEMBER")]
     by: Option<String>,
-    /// What was learned, or `-` for stdin
-    #[arg(required = true)]
-    text: Vec<String>,
+    #[command(flatten)]
+    text: super::Words,
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let workspace = cx.workspace()?;
     let member = super::author(workspace, args.by.as_deref())?;
-    let id = memory::learn(&workspace.store, &member, &cx.text("learning", &args.text)?)?;
+    let id = memory::learn(&workspace.store, &member, &args.text.read("learning", cx)?)?;
     cx.answer(&json!({ "id": id }), || {
         format!("Recorded learning {} for {}", ui::code(id), member.name)
     })

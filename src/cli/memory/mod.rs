@@ -13,8 +13,6 @@ mod summarize;
 mod upgrade;
 mod why;
 
-pub use scribe::describe as describe_scribe;
-
 use super::{Context, Exit};
 use crate::team::{self, Member, Team};
 use crate::{Error, Result, Workspace};
@@ -57,6 +55,29 @@ impl Command {
             Self::Upgrade(args) => upgrade::run(args, cx),
             Self::MergeDriver(args) => merge_driver::run(args, cx),
         }
+    }
+}
+
+/// An entry's text. Its first word is an argument of its own, so that it can be a bullet.
+#[derive(clap::Args)]
+struct Words {
+    /// What to record, or `-` for stdin
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    #[arg(hide = true)]
+    more: Vec<String>,
+}
+
+impl Words {
+    fn read(self, what: &str, cx: &Context) -> Result<String> {
+        if self.text.len() > 1
+            && self.text.starts_with('-')
+            && !self.text.contains(char::is_whitespace)
+        {
+            return Err(Error::new(format!("there is no option `{}`", self.text))
+                .hint("`--help` lists them"));
+        }
+        cx.text(what, &[vec![self.text], self.more].concat())
     }
 }
 

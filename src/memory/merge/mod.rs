@@ -21,6 +21,9 @@ use crate::git::Git;
 use crate::store::transaction::Saved;
 use crate::{Env, Error, Result, ResultExt, files};
 
+/// A noncharacter, which no text holds.
+const NUL_STAND_IN: &str = "\u{10ffff}";
+
 pub struct Merged {
     pub document: Document,
     /// The first line of each block that holds conflict markers.
@@ -132,15 +135,13 @@ fn reconcile<'a>(
     } else if is_unchanged(&ours) {
         theirs
     } else {
-        // Agents add lines to the end of whichever entry comes last.
-        let added = |side: &Version<'a>| {
-            side.text().strip_prefix(original).filter(|added| added.starts_with(['\r', '\n']))
-        };
-        return match added(&ours).and(added(&theirs)) {
-            Some(added) => Ok((Piece::plain([ours.text().trim_end(), added].concat()), true)),
-            None => {
-                merge_lines(env, [base.map_or("", |base| base.text()), ours.text(), theirs.text()])
-            }
+        let texts = [base.map_or("", |base| base.text()), ours.text(), theirs.text()];
+        // Where both sides began a section, its heading is all that they started from.
+        let heading =
+            ours.text().lines().next().filter(|_| base.is_none() && ours.entry().is_none());
+        return match both_appended(heading.unwrap_or(original), ours.text(), theirs.text()) {
+            Some(text) => Ok((Piece::plain(text), true)),
+            None => merge_lines(env, texts),
         };
     };
     let pin =
@@ -154,6 +155,21 @@ fn reconcile<'a>(
         _ => chosen.piece(),
     };
     Ok((piece, true))
+}
+
+/// `original` with what each side put after it, if neither did anything else. Agents add their
+/// lines to the end of whichever entry comes last.
+fn both_appended(original: &str, ours: &str, theirs: &str) -> Option<String> {
+    fn added<'a>(start: &str, text: &'a str) -> Option<&'a str> {
+        text.strip_prefix(start.trim_end())
+            .filter(|rest| rest.is_empty() || rest.starts_with(['\r', '\n']))
+    }
+    let their_lines = added(original, ours).and(added(original, theirs))?;
+    Some(match (added(theirs, ours), added(ours, theirs)) {
+        (Some(_), _) => ours.to_owned(),
+        (_, Some(_)) => theirs.to_owned(),
+        _ => [ours.trim_end(), their_lines].concat(),
+    })
 }
 
 /// Git's own merge, for a block that both sides reworded.
@@ -178,6 +194,3 @@ fn merge_lines<'a>(env: &Env, [base, ours, theirs]: [&str; 3]) -> Result<(Piece<
         _ => Err(output.into_error("merge-file")),
     }
 }
-
-/// A noncharacter, which no text holds.
-const NUL_STAND_IN: &str = "\u{10ffff}";

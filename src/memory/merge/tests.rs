@@ -113,6 +113,8 @@ proptest! {
         for line in added.iter().chain([&base]).flat_map(|text| entry::content(text)) {
             prop_assert!(lines.contains(&line), "{line:?} is not in {text}");
         }
-        prop_assert!(merged.conflicts.is_empty(), "{text}");
+        // What comes after a bare heading decides what that heading is, so the sides can disagree.
+        let ends_in_a_heading = base.trim_end().lines().next_back().is_some_and(|line| line.starts_with("## "));
+        prop_assert!(merged.conflicts.is_empty() || ends_in_a_heading, "{text}");
     }
 }

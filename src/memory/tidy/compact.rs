@@ -122,17 +122,17 @@ pub fn compact(
         archived += moved.len();
         superseded += moved.iter().filter(|entry| entry.is_superseded()).count();
 
-        let old = draft.memory.document(&archive);
-        // A merge, or Squad's Scribe, can leave an entry in both files.
-        let copies = Copies::among(old.into_iter().flat_map(Document::entries), &moved);
-        let is_new =
-            |block: &&entry::Block| log.entry(block).is_none_or(|entry| !copies.holds(&entry));
-        let added = blocks().filter(is_new).map(|block| Piece::of(log, block));
-        let longer =
-            entry::compose(&archive, old.into_iter().flat_map(Piece::all).chain(added).collect());
+        let longer = (!draft.is_dry_run).then(|| {
+            let old = draft.memory.document(&archive);
+            // A merge, or Squad's Scribe, can leave an entry in both files.
+            let copies = Copies::among(old.into_iter().flat_map(Document::entries), &moved);
+            let is_new =
+                |block: &&entry::Block| log.entry(block).is_none_or(|entry| !copies.holds(&entry));
+            let added = blocks().filter(is_new).map(|block| Piece::of(log, block));
+            entry::compose(&archive, old.into_iter().flat_map(Piece::all).chain(added).collect())
+        });
         let shorter = without(log, &leaves, moved, &archive, limit);
-        draft.put(longer);
-        draft.put(shorter);
+        longer.into_iter().chain([shorter]).for_each(|document| draft.put(document));
     }
 }
 

@@ -131,8 +131,11 @@ fn as_filed<'a>(entry: Entry<'a>, now: Timestamp, log_end: &str) -> Piece<'a> {
 /// ": otto round late", for a file with no heading of its own.
 fn topic(place: &Place) -> String {
     let stem = place.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
-    let mut name =
-        place.run().and_then(|run| stem.strip_suffix(run.as_str())).unwrap_or(stem).to_owned();
+    let mut name = place
+        .run()
+        .and_then(|run| Some(stem.rsplit_once(run.as_str())?.0))
+        .unwrap_or(stem)
+        .to_owned();
     if let Some((_, at)) = Date::find(&name) {
         name.replace_range(at, "");
     }

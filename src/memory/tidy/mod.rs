@@ -158,6 +158,8 @@ struct Draft {
     removed: Vec<String>,
     /// Each changed or removed file as it was.
     originals: Vec<Document>,
+    /// No report depends on what an archive becomes, so a dry run does not work that out.
+    is_dry_run: bool,
 }
 
 impl Draft {
@@ -178,7 +180,13 @@ impl Draft {
         }
         report.resolved = resolved.iter().map(|file| file.path().to_owned()).collect();
         let changed = resolved.iter().map(|file| file.place().clone()).collect();
-        Ok(Self { memory, changed, removed: Vec::new(), originals: Vec::new() })
+        Ok(Self {
+            memory,
+            changed,
+            removed: Vec::new(),
+            originals: Vec::new(),
+            is_dry_run: files.is_preview(),
+        })
     }
 
     fn logs(&self, wanted: impl Fn(&Document) -> bool) -> Vec<Place> {

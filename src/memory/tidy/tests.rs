@@ -304,7 +304,7 @@ fn text_that_an_agent_appended_is_filed_with_its_run() {
     let pending = store.list("agents/otto/inbox").unwrap().remove(0).path;
     store
         .transact(|files| {
-            files.rename(&pending, &pending.replace(".md", "-20260304-091500-ab12.md"))
+            files.rename(&pending, &pending.replace(".md", "-20260304-091500-120abc-work.md"))
         })
         .unwrap();
     scribe(&workspace).unwrap();
@@ -312,7 +312,7 @@ fn text_that_an_agent_appended_is_filed_with_its_run() {
     let entry = memory.entries().next().unwrap();
     assert_eq!(
         (entry.body(), entry.run().unwrap().as_str()),
-        ("- Retries need jitter\n", "20260304-091500-ab12")
+        ("- Retries need jitter\n", "20260304-091500-120abc")
     );
 }
 

@@ -103,6 +103,10 @@ impl Transaction {
         Self { store: store.clone(), lock, seen, staged, emptied_folders }
     }
 
+    pub fn is_preview(&self) -> bool {
+        self.lock.is_none()
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }
@@ -125,6 +129,9 @@ impl Transaction {
             return Ok(content.clone());
         }
         let content = self.store.read_bytes(path)?;
+        if self.is_preview() {
+            return Ok(content);
+        }
         Ok(seen().entry(path.to_owned()).or_insert(content).clone())
     }
 
@@ -242,7 +249,7 @@ impl Transaction {
 
     /// Commits, or else names the file that somebody changed since it was read.
     fn try_commit(mut self) -> Result<Option<String>> {
-        if self.lock.is_none() {
+        if self.is_preview() {
             return Ok(None);
         }
         let (changes, originals) = self.changes();
