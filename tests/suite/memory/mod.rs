@@ -1,6 +1,7 @@
 //! Recording, tidying, merging and reviewing memory.
 
 mod git;
+mod peer;
 mod races;
 mod review;
 mod tidy;

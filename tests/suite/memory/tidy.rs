@@ -32,6 +32,7 @@ fn a_decision_is_folded_pinned_and_superseded_under_one_id() {
 #[test]
 fn bad_input_names_its_cause_and_records_nothing() {
     let project = Project::with_team();
+    project.squad(["learn", "--by", "lead", "--pin", "x"]).exits(1).says("no option `--pin`");
     project.squad(["learn", "x"]).exits(1).says("add `--by MEMBER`");
     project.squad(["learn", "--by", "nobody", "x"]).exits(1).says("no member `nobody`");
     project.squad(["decide", "--by", "lead", "--title", " ", "x"]).exits(1).says("title");
@@ -86,7 +87,7 @@ fn a_watching_scribe_folds_files_as_they_appear() {
 #[test]
 fn a_model_writes_the_core_context_and_the_entries_stay() {
     let project = Project::with_team();
-    project.squad(["learn", "--by", "lead", "Retries need jitter."]).success();
+    project.squad(["learn", "--by", "lead", "- Retries need jitter.", "--json"]).success();
     project
         .squad(["nap", "--summarize", "--agent-cmd", &project.agent("exit 1")])
         .exits(1)
