@@ -149,7 +149,7 @@ mod tests {
     fn ordinary_names_are_not_secrets() {
         let text = "task-list-with-a-long-hyphenated-name, sk-learn-is-a-library-of-sorts, http://a:8080/@me";
         assert_eq!(redact(text), text);
-        assert_eq!(find("db://u:password@a db://u:YOUR_PASSWORD@b"), []);
+        assert!(find("db://u:password@a db://u:YOUR_PASSWORD@b").is_empty());
     }
 
     #[test]
