@@ -70,6 +70,10 @@ impl Fault {
             _ if says(NO_TOOLS) => Cause::NoTools,
             _ if says(TOO_LONG) => Cause::TooLong,
             Some(413) => Cause::TooLong,
+            // Gemini CLI gives this status to every error that has lost its own.
+            Some(500) if says(&["model"]) && says(&["not found", "not exist"]) => {
+                Cause::UnknownModel
+            }
             Some(408 | 500..) => Cause::Outage,
             _ if says(RATE_LIMIT) => Cause::RateLimit,
             _ if says(LOGIN) => Cause::Login,
