@@ -57,6 +57,11 @@ pub fn entries(host: Host) -> Vec<Entry> {
 impl Entry {
     /// Makes the entry present in `text`, or absent.
     pub fn edit(&self, text: &str, present: bool) -> Result<Edit> {
+        // Writing the text back would replace the bytes that could not be decoded.
+        if let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
+            let error = Error::at(self.path, text::line_at(text, at), "this is not UTF-8");
+            return Err(error.hint("save the file as UTF-8 and try again; nothing was changed"));
+        }
         let edit = match &self.shape {
             Shape::Server { section, value } => {
                 self.json(text, |root| server(root, section, value, present))
@@ -246,6 +251,10 @@ mod tests {
         assert!(
             refusal(Host::Gemini, "{\n\"a\": 1\n\"b\": 2}")
                 .starts_with(".gemini/settings.json:2: ")
+        );
+        assert_eq!(
+            refusal(Host::Codex, "\n# caf\u{fffd}"),
+            ".codex/config.toml:2: this is not UTF-8"
         );
         assert!(refusal(Host::Codex, "a = 1\nb = \n").starts_with(".codex/config.toml:2: "));
         assert_eq!(
