@@ -9,7 +9,7 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
 use super::{Arguments, Call, given};
-use crate::memory::entry::Document;
+use crate::memory::entry::{Document, Piece, compose};
 use crate::memory::{self, Decision, Place};
 use crate::store::Store;
 use crate::store::transaction::Transaction;
@@ -63,15 +63,16 @@ fn replace(files: &mut Transaction, path: &str, content: Option<&str>) -> Result
         .map(|entry| entry.id())
         .collect();
     let before = Document::parse(place, before);
-    let lost: Vec<&str> = before
+    let lost: Vec<Piece<'_>> = before
         .entries()
         .filter(|entry| !remaining.contains(&entry.id()))
-        .map(|entry| entry.text())
+        .map(Piece::from)
         .collect();
     if lost.is_empty() {
         return Ok(());
     }
-    files.write_moved(archive.path(), &format!("{}\n{}", archive.text(), lost.join("\n")))
+    let grown = compose(archive.place(), Piece::all(&archive).chain(lost).collect());
+    files.write_moved(archive.path(), grown.text())
 }
 
 /// A run only adds files, so text for a log of entries becomes a pending entry.
