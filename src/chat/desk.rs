@@ -112,6 +112,7 @@ impl Session<'_> {
         let run = runs::create(workspace, self.chat.agent, request)?;
         run.detach()?;
         let place = self.chat.channel.open_topic(asked_in, request.goal);
+        self.ledger.follow(run.id(), place, 0)?;
         let base = run.state()?.origin.base;
         let started = format!(
             "Started run `{}` from the last commit, {}: {}",
@@ -119,9 +120,7 @@ impl Session<'_> {
             base.short(),
             text::headline(request.goal, 200)
         );
-        // The run is followed even if this could not be said.
-        let said = self.say(place, started);
-        self.ledger.follow(run.id(), place, 0).and(said)
+        self.say(place, started)
     }
 
     /// Does something that sets a run going, and reports from there on.
