@@ -7,6 +7,7 @@ use ratatui::crossterm::event::KeyCode;
 use ratatui::layout::Position;
 use serde_json::{Value, json};
 
+use super::board::{BoardUpdate, BoardView};
 use super::draw::draw;
 use super::screen::Input;
 use super::theme::Theme;
@@ -14,6 +15,7 @@ use super::view::{Intent, Pane, View};
 use crate::StepId;
 use crate::engine::{Control, Ending, Event, Options, RunState, StepStatus};
 use crate::plan::{Actor, Plan, Step};
+use crate::ralph::board::{Board, Card, Column, State};
 use crate::runtime::Usage;
 
 fn second(second: i64) -> Timestamp {
@@ -169,4 +171,30 @@ fn no_size_and_no_key_causes_a_panic() {
                 .contains('\u{1b}')
         );
     }
+}
+
+#[test]
+fn the_board_of_watch() {
+    let card = |number, pull, title: &str| Card {
+        number,
+        pull,
+        title: title.into(),
+        member: Some("backend".into()),
+        note: None,
+    };
+    let columns = vec![
+        Column { state: State::Untriaged, count: 0, cards: Vec::new() },
+        Column {
+            state: State::Assigned,
+            count: 3,
+            cards: vec![card(7, false, "Login \u{1b}[5mfails")],
+        },
+        Column { state: State::Ready, count: 1, cards: vec![card(12, true, "Add search")] },
+    ];
+    let mut view = BoardView::new(Theme::TEST);
+    view.observe(BoardUpdate::Board(Board { repo: "acme/recipes".into(), columns }));
+    view.observe(BoardUpdate::Line(format!("#7 goes to {}", crate::cli::ui::bold("backend"))));
+    let mut terminal = Terminal::new(TestBackend::new(80, 16)).unwrap();
+    terminal.draw(|frame| view.draw(frame)).unwrap();
+    insta::assert_snapshot!("board", terminal.backend());
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::support::clis::{Agent, isolated};
 use crate::support::model::Model;
-use crate::support::{Outcome, Project};
+use crate::support::{Outcome, Project, wait_for};
 
 #[test]
 #[ignore = "needs the MCP TypeScript client"]
@@ -90,6 +90,28 @@ fn claude_loads_our_files_records_a_decision_and_keeps_it_across_compact() {
         assert!(
             request.contains("Indent with tabs.") && request.contains("The request: a cart"),
             "{request}"
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs the agent CLIs"]
+fn a_run_that_claude_starts_uses_claude_and_outlives_the_chat() {
+    isolated(|| {
+        let start = json!({"goal": "Look at the cart", "member": "tester"});
+        let model = Model::start([Agent::Claude.squad_tool("run", start)]);
+        let project = Agent::Claude.install(&Project::with_team(), &model);
+        project.squad(["init", "--for", "claude"]).success();
+        project.commit();
+        let args = ["--agent", "squad", "--allowedTools=mcp__squad", "-p", "Go"];
+        Outcome::of(project.command("claude").args(args)).success();
+        let run = || project.json(["log"])["runs"][0].clone();
+        wait_for("the run", || run()["status"] != "running");
+        assert_eq!(
+            (&run()["status"], &run()["steps"][0]["runtime"]),
+            (&json!("done"), &json!("claude")),
+            "{:#}",
+            run()
         );
     });
 }
