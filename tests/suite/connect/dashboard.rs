@@ -43,6 +43,7 @@ impl Tmux {
 }
 
 impl Drop for Tmux {
+    #[expect(clippy::print_stderr, reason = "a failed test shows the screen")]
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("{}", self.try_send(&["capture-pane", "-p"]).stdout);

@@ -105,6 +105,7 @@ impl Telegram {
 }
 
 impl Drop for Telegram {
+    #[expect(clippy::print_stderr, reason = "a failed test shows what was sent")]
     fn drop(&mut self) {
         self.server.unblock();
         if std::thread::panicking() {
