@@ -32,7 +32,7 @@ pub fn team(contents: &[(&str, &str)]) -> (tempfile::TempDir, Workspace) {
 }
 
 /// Entries in the forms that real logs mix. `DATE` and `N` are filled in.
-const FORMS: [&str; 18] = [
+const FORMS: [&str; 19] = [
     "### DATE: Topic N\n**By:** Otto\nRule N.\n\n",
     "## Topic N (DATE)\nRule N.\n\n### Rationale\nShared line.\n\n",
     "# Decision: Topic N\n\n**Date:** DATE\n\n## Context\nRule N.\n\n### Detail N\nShared line.\n\n---\n\n",
@@ -47,6 +47,7 @@ const FORMS: [&str; 18] = [
     "- note N\n  more N\n",
     "📌 Team update (DATE): note N\n\n",
     "Paragraph N\nwraps.\n\n",
+    "**List N (DATE):**\n\n- item N\n\n",
     "## Learnings\n\n",
     "## Core Context\nFact N.\n\n",
     "## Governance\n\n",

@@ -25,7 +25,7 @@ impl EntryId {
     pub(crate) fn of<'a>(lines: impl Iterator<Item = &'a str>) -> Self {
         let mut lines = lines.peekable();
         let prefix = Self::prefix_of(lines.peek().copied().unwrap_or_default());
-        Self(u64::from(prefix) << 32 | u64::from(digest(lines)))
+        Self(u64::from(prefix) << 32 | digest(lines) >> 32)
     }
 
     pub(crate) fn prefix(self) -> u16 {
@@ -37,14 +37,13 @@ impl EntryId {
     }
 }
 
-fn digest<'a>(lines: impl IntoIterator<Item = &'a str>) -> u32 {
+fn digest<'a>(lines: impl IntoIterator<Item = &'a str>) -> u64 {
     let mut hasher = Sha256::new();
     for line in lines {
         line.split(crate::store::transaction::is_undecoded).for_each(|part| hasher.update(part));
         hasher.update("\n");
     }
-    let hash = hasher.finalize();
-    u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]])
+    hasher.finalize()[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
 
 impl fmt::Display for EntryId {

@@ -264,12 +264,9 @@ impl<'a> Entry<'a> {
 
     /// The heading without its date. Where that leaves nothing, the start of the text stands in.
     pub fn title(&self) -> &'a str {
-        let lines =
-            self.content().map(|line| title::bare(line.trim_start_matches(['-', '*', '+', ' '])));
-        let title = lines
-            .into_iter()
-            .find(|line| line.contains(char::is_alphanumeric))
-            .unwrap_or(self.first_line());
+        let mut lines = self.content().map(title::bare_line);
+        let title =
+            lines.find(|line| line.contains(char::is_alphanumeric)).unwrap_or(self.first_line());
         &title[..title.floor_char_boundary(4 * LONGEST_TITLE)]
     }
 

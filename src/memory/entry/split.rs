@@ -286,6 +286,10 @@ impl<'a> Splitter<'a> {
         match self.lines.get(at + 1).map(|line| line.shape) {
             None | Some(Shape::Blank | Shape::Heading(_) | Shape::Marker(_)) => 1,
             Some(_) => {
+                // An archive can begin with a note, and what follows that is no preface.
+                if matches!(self.section, Section::Preface { .. }) {
+                    self.section = Section::List;
+                }
                 self.begin_note(at, at + 1, Some(Marks::parse(self.lines[at].text())));
                 2
             }

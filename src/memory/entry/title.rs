@@ -162,6 +162,18 @@ pub fn bare(heading: &str) -> &str {
     after_decision(title).unwrap_or(title)
 }
 
+/// Like [`bare`], for a line that may be a bullet or all in bold.
+pub fn bare_line(line: &str) -> &str {
+    let line = line.trim_start();
+    let line =
+        ["- ", "* ", "+ "].iter().find_map(|bullet| line.strip_prefix(bullet)).unwrap_or(line);
+    let bold = line.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+    bare(
+        bold.filter(|words| !words.contains("**"))
+            .map_or(line, |words| words.trim_end_matches(':')),
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -202,8 +214,9 @@ mod tests {
             "Round late (2026-03-04)",
             "Round late — 2026-03-04",
             "**2026-03-04:** Round late",
+            "- **Round late (2026-03-04):**",
         ] {
-            assert_eq!(bare(heading), "Round late", "{heading}");
+            assert_eq!(bare_line(heading), "Round late", "{heading}");
         }
     }
 }

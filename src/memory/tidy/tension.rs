@@ -54,6 +54,7 @@ impl Claim {
 
 struct Stance<'a> {
     entry: Entry<'a>,
+    title: Vec<&'a str>,
     /// The title, and then the first sentences.
     claims: Vec<Claim>,
 }
@@ -76,6 +77,7 @@ impl<'a> Stance<'a> {
         let texts = std::iter::once(entry.title()).chain(sentences);
         Self {
             entry,
+            title: title::words(entry.title()).collect(),
             claims: texts.map(|text| Claim::new(&text[..text.floor_char_boundary(300)])).collect(),
         }
     }
@@ -87,7 +89,7 @@ impl<'a> Stance<'a> {
         };
         let (ours, theirs) = (&self.claims[0], &other.claims[0]);
         let is_same_subject = matches!(ours.overlap(theirs), (1.., 1.0..) | (2.., 0.66..))
-            || differ_in_one_word(self.entry.title(), other.entry.title());
+            || differ_in_one_word(&self.title, &other.title);
         let says_the_same = || self.entry.content().skip(1).eq(other.entry.content().skip(1));
         self.claims.iter().any(|claim| other.claims.iter().any(|other| denies(claim, other)))
             || (is_same_subject && !says_the_same())
@@ -95,14 +97,12 @@ impl<'a> Stance<'a> {
 }
 
 /// "Indent with tabs" and "Indent with spaces", but not "Release 1 notes" and "Release 2 notes".
-fn differ_in_one_word(one: &str, other: &str) -> bool {
-    let length = title::words(one).count();
-    let mut different =
-        title::words(one).zip(title::words(other)).filter(|(a, b)| !a.eq_ignore_ascii_case(b));
-    length >= 3
+fn differ_in_one_word(one: &[&str], other: &[&str]) -> bool {
+    let mut different = one.iter().zip(other).filter(|(a, b)| !a.eq_ignore_ascii_case(b));
+    one.len() >= 3
+        && one.len() == other.len()
         && different.next().is_some_and(|(word, _)| !word.contains(|c: char| c.is_ascii_digit()))
         && different.next().is_none()
-        && title::words(other).count() == length
 }
 
 /// For each of `arriving`, the latest decision before it that it seems to disagree with.
