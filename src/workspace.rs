@@ -116,6 +116,18 @@ impl Workspace {
         })
     }
 
+    /// The team's folder. Reviews and packs need no team, and with none they use `.squad` at the
+    /// repository's root, so that every subfolder sees the same ones.
+    pub fn project_store(&self) -> Store {
+        match self.repo.as_ref().map(|repo| repo.root().to_owned()) {
+            Some(root) if !self.store.dir().exists() => {
+                let state = self.store.state_dir().to_owned();
+                Store::new(root.join(".squad"), root.clone(), root, state)
+            }
+            _ => self.store.clone(),
+        }
+    }
+
     /// State that all checkouts of the repository share, such as journals. It is in no commit.
     pub fn shared_dir(&self) -> Result<PathBuf> {
         shared_dir(self.repo.as_ref(), &self.env)

@@ -122,3 +122,10 @@ fn dispatch(command: Command, cx: &Context) -> Result<Exit> {
         Command::Completions(args) => completions::run(args),
     }
 }
+
+/// Reads a flag's `KEY=VALUE`.
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+    pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
+        .ok_or("write it as KEY=VALUE")
+}

@@ -8,6 +8,7 @@ use super::session::{Session, lock};
 use super::shift::{Fault, Halt};
 use super::{EventKind, GateResult, Verdict, prompt, verdict};
 use crate::clock::Span;
+use crate::config::keys;
 use crate::plan::{Gate, OnProbeError, Step};
 use crate::process::{self, Cancel, Exit, Job, Sandbox};
 use crate::{Error, Result, Workspace, files, secrets, text};
@@ -220,7 +221,9 @@ impl Gates<'_> {
     fn shell(&self, line: &str, worktree: &Path) -> Result<Checked, Halt> {
         let Workspace { env, cwd, .. } = self.view;
         let confined = self.session.origin.options.confine_commands;
+        let writable = self.view.config.get(&keys::runtime::SANDBOX_WRITABLE)?;
         let sandbox = confined.then(|| Sandbox::around(worktree, env)).transpose()?;
+        let sandbox = sandbox.map(|sandbox| sandbox.also_writing(writable));
         let job = if let Some(sandbox) = &sandbox {
             sandbox.shell(line, cwd)?
         } else {

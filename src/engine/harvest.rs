@@ -12,8 +12,6 @@ use crate::git::literal;
 use crate::store::{INBOX, Store};
 use crate::{MemberId, Result, ResultExt, StepId, files, memory, secrets, text};
 
-const LOG_FOLDERS: [&str; 2] = ["log", "orchestration-log"];
-
 /// The staged result of a step.
 pub(super) struct Work {
     pub tree: String,
@@ -61,7 +59,7 @@ impl Harvest<'_> {
         let takes_entries = match path.split('/').collect::<Vec<_>>()[..] {
             [.., name] if name.starts_with('.') => false,
             ["decisions", INBOX, _] | ["agents", _, INBOX, _] => true,
-            [folder, _] => LOG_FOLDERS.contains(&folder),
+            [folder, _] => memory::LOG_FOLDERS.contains(&folder),
             _ => false,
         };
         (takes_entries && self.regular_file(change).is_some()).then_some(path)

@@ -5,7 +5,7 @@ mod reviews;
 
 pub use pack::PackFlags;
 
-use super::{Context, Exit};
+use super::{Context, Exit, pair};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
@@ -28,13 +28,6 @@ impl Command {
             Self::Pack(command) => command.run(cx),
         }
     }
-}
-
-/// Reads a flag's `KEY=VALUE`.
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
-    pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
-        .ok_or("write it as KEY=VALUE")
 }
 
 /// A path as the user would type it.

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::steer::{self, Carry, Limits};
 use super::summary;
+use crate::Result;
 use crate::cli::agents::RuntimeFlags;
 use crate::cli::review::PackFlags;
 use crate::cli::{Context, Exit, ui};
@@ -13,7 +14,6 @@ use crate::engine::{self, Options, Run, Start, Uncommitted};
 use crate::plan::{self, Plan};
 use crate::runtime::{self, Preferences, Wants};
 use crate::team::Team;
-use crate::{Error, Result};
 
 /// Give the team a task, and get the work back on a branch
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["member", "agent"])]
     pipeline: Option<String>,
     /// Set a parameter of the pipeline
-    #[arg(long = "param", value_name = "NAME=VALUE", requires = "pipeline", value_parser = name_and_value)]
+    #[arg(long = "param", value_name = "NAME=VALUE", requires = "pipeline", value_parser = crate::cli::pair)]
     params: Vec<(String, String)>,
     /// Give a follow-up in the newest run, or in the one after `=`
     #[arg(long = "continue", value_name = "RUN", require_equals = true,
@@ -65,11 +65,6 @@ pub struct Args {
     runtime: RuntimeFlags,
     #[command(flatten)]
     pack: PackFlags,
-}
-
-fn name_and_value(text: &str) -> Result<(String, String)> {
-    let (name, value) = text.split_once('=').ok_or_else(|| Error::new("write NAME=VALUE"))?;
-    Ok((name.to_owned(), value.to_owned()))
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {

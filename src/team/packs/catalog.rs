@@ -147,17 +147,3 @@ impl<'a> Catalog<'a> {
         Ok(listed)
     }
 }
-
-impl Workspace {
-    /// The team's folder. Reviews and packs need no team, and with none they use `.squad` at the
-    /// repository's root, so that every subfolder sees the same ones.
-    pub fn project_store(&self) -> crate::store::Store {
-        match self.repo.as_ref().map(|repo| repo.root().to_owned()) {
-            Some(root) if !self.store.dir().exists() => {
-                let state = self.store.state_dir().to_owned();
-                crate::store::Store::new(root.join(".squad"), root.clone(), root, state)
-            }
-            _ => self.store.clone(),
-        }
-    }
-}
