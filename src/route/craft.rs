@@ -48,24 +48,26 @@ const VOCABULARY: [(Craft, &str); 11] = [
         Backend,
         "backend api endpoint server service database query sql migration schema handler controller \
          repository cache queue auth request response webhook worker domain model persistence storage \
-         rest graphql middleware dto",
+         rest graphql middleware dto grpc orm transaction postgres mysql sqlite redis \
+         oauth jwt cron pagination upload",
     ),
     (
         Frontend,
         "ui ux frontend page component css style layout button form modal dialog render view screen theme \
          responsive accessibility react vue svelte html tsx icon animation menu sidebar panel tab tooltip \
-         dropdown click scroll color colour font display browser client widget navigation",
+         dropdown click scroll color colour font display browser client widget navigation navbar \
+         footer toggle checkbox spinner chart mobile dark keyboard hover tailwind angular",
     ),
     (
         Data,
         "data dataset database schema query index etl analytics metric warehouse sql embedding search \
-         ranking model training vector ingest",
+         ranking model training vector ingest postgres mysql",
     ),
     (
         Operations,
         "ci cd workflow pipeline deploy deployment docker dockerfile container compose kubernetes helm \
-         terraform bicep infrastructure infra release publish packaging installer runner provision \
-         monitoring staging rollback dependabot nginx yml",
+         terraform bicep infrastructure infra release publish packaging runner provision \
+         monitoring staging rollback dependabot nginx yml k8s ansible aws gcp bump",
     ),
     (
         Testing,
@@ -81,7 +83,8 @@ const VOCABULARY: [(Craft, &str); 11] = [
     (
         Writing,
         "doc documentation document readme guide tutorial changelog blog manual howto walkthrough faq \
-         wording typo prose article announcement screenshot quickstart docstring",
+         wording typo prose article announcement screenshot quickstart docstring \
+         instructions glossary",
     ),
 ];
 

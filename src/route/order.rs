@@ -207,14 +207,14 @@ fn by_phrase(rules: &Rules, profiles: &[Profile], task: &str) -> Vec<(MemberId, 
                         || !evidence::is_shared(profiles, owner, phrase)
                 };
                 is_order = is_order || (is_quoted && is_telling());
-                meant.push((
-                    owner.clone(),
-                    format!("{} routes \"{}\"", rule.source, text::clip(phrase, 60)),
-                ));
+                let reason = format!("{} routes \"{}\"", rule.source, text::clip(phrase, 60));
+                meant.push((!is_quoted, (owner.clone(), reason)));
             }
         }
     }
-    if is_order { meant } else { Vec::new() }
+    // A member's first reason is the one that is shown.
+    meant.sort_by_key(|(is_loose, _)| *is_loose);
+    meant.into_iter().filter(|_| is_order).map(|(_, meant)| meant).collect()
 }
 
 /// Lower-case words without a final `s`, with a space on each side.

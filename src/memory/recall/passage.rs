@@ -8,7 +8,6 @@ use std::borrow::Cow;
 
 use super::cues;
 use crate::rank::tokens::hundredths;
-use crate::text;
 
 /// A longer paragraph is cut between sentences, so that one rule does not cost a page.
 const LONGEST_PARAGRAPH: usize = 800;
