@@ -217,7 +217,9 @@ fn by_phrase(rules: &Rules, profiles: &[Profile], task: &str) -> Vec<(MemberId, 
     meant.into_iter().filter(|_| is_order).map(|(_, meant)| meant).collect()
 }
 
-/// Lower-case words without a final `s`, with a space on each side.
+/// Lower-case words without accents or a final `s`, with a space on each side.
 fn singular(text: &str) -> String {
-    format!(" {} ", words(text)).replace("s ", " ")
+    // Emoji would be spelt out as words.
+    let letters = text.replace(|c: char| c >= '\u{2000}' && !c.is_alphanumeric(), " ");
+    format!(" {} ", words(&deunicode::deunicode(&letters))).replace("s ", " ")
 }

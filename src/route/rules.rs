@@ -90,7 +90,7 @@ pub struct DeadRoute {
 impl Rules {
     pub fn read(store: &Store, team: &Team) -> Result<Self> {
         let mut reader = Reader { team, found: Self::default() };
-        reader.markdown(&store.read(ROUTING)?.unwrap_or_default());
+        reader.markdown(&text::printable(&store.read(ROUTING)?.unwrap_or_default()));
         if let Some(json) = store.read(JSON_TABLE)? {
             reader.json(&json, text::json(&json, store.label(JSON_TABLE))?);
         }

@@ -149,6 +149,13 @@ fn in_a_long_task_one_word_is_an_order_only_if_it_is_nobody_elses() {
 }
 
 #[test]
+fn a_phrase_matches_however_its_accents_are_saved_and_without_spaces() {
+    let router = with_rules("| Work Type | Route To |\n|-|-|\n| cafe\u{301} menu, 退款 | Link |");
+    assert_eq!(first(&router, "Fix the café menu endpoint"), "link");
+    assert_eq!(first(&router, "Fix API 的退款错误"), "link");
+}
+
+#[test]
 fn evidence_settles_two_phrases() {
     let router =
         with_rules("| Work Type | Route To |\n|-|-|\n| refunds | Link |\n| invoices | Juniper |");
