@@ -3,13 +3,15 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jiff::{Timestamp, ZonedDateTime};
 
-use crate::cli::{Exit, ui};
+use crate::cli::dashboard::{self, BoardUpdate};
+use crate::cli::{Context, Exit, ui};
 use crate::ralph::board::{Board, Card, Column};
-use crate::ralph::{Action, Deed, Report, Settings};
+use crate::ralph::{Action, Deed, Report, Settings, Watcher};
 use crate::{Result, ResultExt, secrets, text};
 
 const CARDS_SHOWN: usize = 10;
@@ -26,6 +28,8 @@ pub struct Screen {
 #[derive(Default)]
 struct Seen {
     log: Option<File>,
+    /// While this is set, it takes the place of the terminal.
+    dashboard: Option<Sender<BoardUpdate>>,
     board: Option<Board>,
     /// Since the last result. Only JSON repeats them.
     actions: Vec<Action>,
@@ -47,8 +51,29 @@ impl Screen {
         })
     }
 
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs `watcher` behind the full-screen board, until either of them ends.
+    pub fn run_on_dashboard(&self, cx: &Context, watcher: &Watcher) -> Result<()> {
+        let (cancel, (updates, receiver)) = (cx.cancel()?, mpsc::channel());
+        self.seen().dashboard = Some(updates);
+        std::thread::scope(|scope| {
+            let view = scope.spawn(|| {
+                let shown = dashboard::board(cx, receiver, cancel);
+                self.seen().dashboard = None;
+                cancel.cancel();
+                shown
+            });
+            let watched = watcher.run();
+            self.seen().dashboard = None;
+            watched.and(view.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
     pub fn show(&self, report: Report) {
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = self.seen();
         match report {
             Report::Did(action) => {
                 let line = format!("{}{action}", if self.dry_run { "dry run: " } else { "" });
@@ -71,8 +96,10 @@ impl Screen {
             Report::Board(board) => {
                 seen.write(&totals(&board));
                 let is_news = seen.board.as_ref() != Some(&board) || !seen.actions.is_empty();
-                seen.board = Some(board);
-                if is_news && !self.once {
+                seen.board = Some(board.clone());
+                if let Some(dashboard) = &seen.dashboard {
+                    dashboard.send(BoardUpdate::Board(board)).ok();
+                } else if is_news && !self.once {
                     self.print(&mut seen).unwrap_or_else(|error| ui::error(&error));
                 }
             }
@@ -81,7 +108,7 @@ impl Screen {
 
     /// A single round fails if any part of it did. A watcher that is stopped has not failed.
     pub fn finish(&self, outcome: Result<()>) -> Result<Exit> {
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = self.seen();
         outcome.inspect_err(|error| seen.write(&format!("error: {}", error.with_hints())))?;
         if self.once {
             self.print(&mut seen)?;
@@ -91,11 +118,10 @@ impl Screen {
 
     fn say(&self, seen: &mut Seen, line: &str) {
         seen.write(line);
-        match self.once {
-            true => ui::note(line),
-            false => {
-                ui::note(format!("{} {line}", ui::dim(ZonedDateTime::now().strftime("%H:%M"))))
-            }
+        match &seen.dashboard {
+            Some(dashboard) => drop(dashboard.send(BoardUpdate::Line(line.to_owned()))),
+            None if self.once => ui::note(line),
+            None => ui::note(format!("{} {line}", ui::dim(ZonedDateTime::now().strftime("%H:%M")))),
         }
     }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::screen::Screen;
 use crate::cli::agents::RuntimeFlags;
-use crate::cli::{Context, Exit, ui};
+use crate::cli::{Context, Exit, dashboard, ui};
 use crate::clock::Span;
 use crate::config::Config;
 use crate::config::keys::watch;
@@ -41,6 +41,9 @@ pub struct Args {
     /// Show the watchers that run in this clone, and exit 1 if none is well
     #[arg(long)]
     health: bool,
+    /// Show the board full-screen
+    #[arg(long, conflicts_with_all = ["once", "dry_run"])]
+    dashboard: bool,
     /// Append all that happens to this file
     #[arg(long, value_name = "FILE")]
     log_file: Option<PathBuf>,
@@ -101,6 +104,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     if args.health {
         return show_health(cx);
     }
+    if args.dashboard && !dashboard::is_available(cx) {
+        return Err(Error::new("--dashboard needs a terminal").hint("leave it out for plain lines"));
+    }
     let ws = cx.workspace()?;
     let interval = ws.config.or(args.interval, &watch::INTERVAL)?;
     let execution = args.work.execute.then(|| execution(args.work, &args.agent, args.dry_run, cx));
@@ -116,7 +122,10 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let screen = Arc::new(Screen::new(&settings, cx.json, args.verbose, log.as_deref())?);
     let listener = Arc::clone(&screen);
     let watcher = Watcher::new(ws, settings, cx.cancel()?, move |report| listener.show(report));
-    screen.finish(watcher.and_then(|watcher| watcher.run()))
+    screen.finish(watcher.and_then(|watcher| match args.dashboard {
+        true => screen.run_on_dashboard(cx, &watcher),
+        false => watcher.run(),
+    }))
 }
 
 fn execution(work: Work, agent: &RuntimeFlags, dry_run: bool, cx: &Context) -> Result<Execution> {

@@ -2,6 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
+use std::net::{TcpListener, TcpStream};
+use std::os::fd::OwnedFd;
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -23,7 +25,10 @@ pub enum Fault {
 }
 
 pub fn listen() -> Server {
-    Server::http("127.0.0.1:0").unwrap()
+    // Connections inherit the option. Without it, each reply waits 40 ms between head and body.
+    let socket = TcpStream::from(OwnedFd::from(TcpListener::bind("127.0.0.1:0").unwrap()));
+    socket.set_nodelay(true).unwrap();
+    Server::from_listener(TcpListener::from(OwnedFd::from(socket)), None).unwrap()
 }
 
 pub fn serve(server: &Server, world: &Mutex<World>, prefix: &str) {
