@@ -123,3 +123,28 @@ impl Remote {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Env;
+
+    #[test]
+    fn the_header_goes_to_its_own_host_only_and_the_users_settings_stay() {
+        let folder = tempfile::tempdir().unwrap();
+        let env = (Env::default().with("PATH", std::env::var_os("PATH").unwrap()))
+            .with("GIT_CONFIG_COUNT", "1")
+            .with("GIT_CONFIG_KEY_0", "user.name")
+            .with("GIT_CONFIG_VALUE_0", "Ann");
+        Git::new(&env, ["init"]).arg(folder.path()).run().unwrap();
+        let repo = Repo::discover(folder.path(), &env).unwrap().unwrap();
+        let remote =
+            Remote::new(&repo, "origin").with_header("https://a.test/".into(), "X: y".into());
+        let config =
+            |args: &[&str]| remote.signed_in(repo.git(["config"]).args(args)).optional().unwrap();
+        let header = |url| config(&["--get-urlmatch", "http.extraHeader", url]);
+        assert_eq!(header("https://a.test/o/r.git").as_deref(), Some("X: y"));
+        assert_eq!(header("https://b.test/o/r.git"), None);
+        assert_eq!(config(&["user.name"]).as_deref(), Some("Ann"));
+    }
+}

@@ -28,7 +28,7 @@ fn five_thousand_issues_are_triaged_in_flat_memory() {
         github.world().open("stranger", &format!("Problem {n}"), &body, &["squad"]);
     }
     let (watcher, started) = (Running::start(&github.project, &[]), Instant::now());
-    let peak_kib_after = |issues: usize| {
+    let kib_after = |issues: usize| {
         let mut done = 0;
         wait_for_count("triaged", issues, || {
             let world = github.world();
@@ -41,12 +41,13 @@ fn five_thousand_issues_are_triaged_in_flat_memory() {
         });
         let status =
             std::fs::read_to_string(format!("/proc/{}/status", watcher.child.id())).unwrap();
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        peak.trim_end_matches("kB").trim().parse::<u64>().unwrap()
+        // Not the peak, in which the pages of the program itself would hide growth.
+        let held = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
+        held.trim_end_matches("kB").trim().parse::<u64>().unwrap()
     };
-    let (early, late) = (peak_kib_after(500), peak_kib_after(5000));
+    let (early, late) = (kib_after(500), kib_after(5000));
     println!(
-        "peak memory: {early} KiB after 500 issues, {late} KiB after 5,000, in {:?}",
+        "anonymous memory: {early} KiB after 500 issues, {late} KiB after 5,000, in {:?}",
         started.elapsed()
     );
     // The other 4,500 bodies come to 18 MB.
