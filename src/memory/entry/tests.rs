@@ -135,6 +135,6 @@ proptest! {
 
     #[test]
     fn any_heading_can_be_read(heading in "[\\PC&&[^#]]{0,12}(20[0-9/. T:+-]{0,22})?\\PC{0,12}") {
-        prop_assert_eq!(parse("decisions/inbox/a.md", &format!("### {heading}\n")).entries().map(|entry| entry.summary()).count(), 1);
+        prop_assert_eq!(parse("decisions/inbox/a.md", &format!("### {heading}\n")).entries().filter(|entry| entry.summary().line == 1).count(), 1);
     }
 }
