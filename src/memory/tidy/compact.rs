@@ -90,7 +90,7 @@ pub fn compact(
     limits: Limits,
     exact_tokens: bool,
 ) -> Option<Compaction> {
-    let count = if exact_tokens { tokens::exact } else { tokens::estimate };
+    let count = if exact_tokens { tokens::exact } else { sampled_tokens };
     let (limit, archive) = (limits.of(place)?, draft.archive_of(place));
     let before = draft.memory.document(place)?.text();
     let (bytes_before, tokens_before) = (before.len(), count(before));
@@ -134,6 +134,22 @@ pub fn compact(
         let shorter = without(log, &leaves, moved, &archive, limit);
         longer.into_iter().chain([shorter]).for_each(|document| draft.put(document));
     }
+}
+
+/// An estimate from evenly spaced stretches, which takes the same time for a log of any size.
+fn sampled_tokens(text: &str) -> usize {
+    const STRETCHES: usize = 16;
+    const LENGTH: usize = 384;
+    if text.len() <= STRETCHES * LENGTH {
+        return tokens::estimate(text);
+    }
+    let starts = (0..STRETCHES).map(|at| at * (text.len() / STRETCHES));
+    let sample: String = starts
+        .map(|start| {
+            &text[text.floor_char_boundary(start)..text.floor_char_boundary(start + LENGTH)]
+        })
+        .collect();
+    (tokens::estimate(&sample) as f64 * text.len() as f64 / sample.len() as f64) as usize
 }
 
 /// For each block, whether it goes to the archive.

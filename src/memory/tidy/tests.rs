@@ -256,6 +256,19 @@ fn a_dry_run_predicts_the_fold_and_the_saving_that_follows_from_it() {
 }
 
 #[test]
+fn the_token_estimate_is_near_the_exact_count() {
+    let entry = |n| {
+        format!("### 2020-01-01: Rule {n}\nCall `retry_{n}()` — see src/pay.rs.\n{}", filler(1))
+    };
+    let (_folder, workspace) = team(&[(LOG, &(0..40).map(entry).collect::<String>())]);
+    let [estimated, exact] = [false, true].map(|exact_tokens| {
+        nap(&workspace, NapOptions { dry_run: true, deep: false, exact_tokens }).unwrap().files[0]
+            .tokens_before
+    });
+    assert!(estimated.abs_diff(exact) * 10 < exact, "{estimated} for {exact}");
+}
+
+#[test]
 fn the_scribe_naps_only_a_file_that_it_pushed_over() {
     let old = |kib| format!("### 2020-01-01: Old\n{}", filler(kib));
     let (_folder, workspace) = team(&[(LOG, &old(19)), (HISTORY, &old(30))]);
