@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Exit, ui};
 use crate::process::Cancel;
-use crate::{Env, Error, Location, Result, ResultExt, Workspace, files, secrets, text};
+use crate::{Env, Error, Location, Result, ResultExt, Workspace, files, secrets, team, text};
 
 pub struct Context {
     pub env: Env,
@@ -25,7 +25,11 @@ impl Context {
 
     /// Opened on first use, so that a command which needs no team is not stopped by a broken one.
     pub fn workspace(&self) -> Result<&Workspace> {
-        let opened = self.workspace.get_or_init(|| Workspace::open(&self.env, &self.location));
+        let opened = self.workspace.get_or_init(|| {
+            let workspace = Workspace::open(&self.env, &self.location)?;
+            team::cautions(&workspace.store).iter().for_each(ui::warning);
+            Ok(workspace)
+        });
         opened.as_ref().map_err(Error::clone)
     }
 

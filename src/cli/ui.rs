@@ -51,6 +51,11 @@ pub fn code(text: impl Display) -> String {
     styled(5, text)
 }
 
+/// A command within a sentence, which stands out without colour too.
+pub fn quoted(text: impl Display) -> String {
+    format!("`{}`", code(text))
+}
+
 /// `text` without our styles, for a screen that has its own.
 pub fn unstyled(text: &str) -> String {
     text.replace(is_marker, "")
@@ -107,6 +112,12 @@ pub fn warn(text: impl Display) {
 
 pub fn hint(text: impl Display) {
     note(format_args!("{} {text}", code("hint:")));
+}
+
+/// A fault that does not stop the command.
+pub fn warning(fault: &Error) {
+    warn(fault);
+    fault.hints().iter().for_each(hint);
 }
 
 pub fn error(error: &Error) {

@@ -3,6 +3,7 @@
 pub mod cast;
 pub mod draft;
 mod edit;
+mod legibility;
 pub mod markdown;
 mod member;
 pub mod packs;
@@ -16,6 +17,7 @@ mod state;
 pub mod transfer;
 
 pub use edit::{Retirement, add_member, add_missing, retire};
+pub use legibility::cautions;
 pub use member::{Member, MemberKind};
 pub use recruit::Recruit;
 pub use role::RoleKind;
@@ -41,7 +43,7 @@ impl Team {
         let team = Self::read(store)?;
         if team.agents().next().is_none() {
             return Err(Error::new(format!("{} lists no active agent", store.label(ROSTER)))
-                .hint("members are rows of a table with the columns Name and Role, under `## Members`")
+                .hint(roster::SHAPE)
                 .hint("`squad init` casts a team, and `squad member add` adds one member"));
         }
         Ok(team)

@@ -7,12 +7,14 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::markdown::{self, Document, Row, Table, has_word, words};
-use super::{Member, MemberKind, ROSTER, RoleKind, name_key};
+use super::{Member, MemberKind, ROSTER, RoleKind, legibility, name_key};
 use crate::store::Store;
 use crate::{Error, Result, text};
 
 const MAX_MEMBERS: usize = 1000;
 pub(super) const BUILT_INS: [&str; 3] = ["scribe", "ralph", "copilot"];
+pub(super) const SHAPE: &str =
+    "members are rows of a table with the columns Name and Role, under `## Members`";
 const INACTIVE: &str = "inactive dormant retired alumni paused disabled removed archived";
 
 /// A table that lists members, and the places of its columns.
@@ -66,7 +68,12 @@ fn names_a_charter(row: &Row) -> bool {
     row.cells.iter().any(|cell| cell.text.contains("charter"))
 }
 
+pub(super) fn has_table(text: &str) -> bool {
+    !tables(&Document::parse(text)).is_empty()
+}
+
 pub(super) fn members(store: &Store, text: &str) -> Result<Vec<Member>> {
+    legibility::check(store, ROSTER, text)?;
     let document = Document::parse(text);
     let folders = Folders::list(store)?;
     if tables(&document).is_empty() {

@@ -137,14 +137,24 @@ fn parse(name: String, path: String, file: &str) -> Skill {
         let parsed = text::yaml::<FrontMatter>(front, &path).ok();
         parsed.map(|front| front.description).or_else(|| markdown::field(front, "description"))
     });
-    let description =
-        described.or_else(|| markdown::first_paragraph(&body[..body.floor_char_boundary(4096)]));
+    let description = described.or_else(|| opening(&body[..body.floor_char_boundary(4096)]));
     Skill {
         name,
         description: one_line(&description.unwrap_or_default()),
         path,
         body: body.trim().to_owned(),
     }
+}
+
+/// The first prose after Squad's labels, such as `**Confidence:** low`, or else the title.
+fn opening(body: &str) -> Option<String> {
+    const LABELS: [&str; 6] = ["confidence", "source", "domain", "author", "created", "date"];
+    let is_label = |line: &&str| {
+        line.split_once(':').is_some_and(|(key, _)| LABELS.contains(&markdown::words(key).as_str()))
+    };
+    let prose = body.lines().filter(|line| !is_label(line)).collect::<Vec<_>>().join("\n");
+    let title = || Some(markdown::Document::parse(body).headings.first()?.title.clone());
+    markdown::first_paragraph(&prose).or_else(title)
 }
 
 fn one_line(text: &str) -> String {
@@ -175,6 +185,16 @@ mod tests {
             (".squad/skills/Retries/SKILL.md", "Back off with jitter"),
         ];
         assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_skill_with_no_description_is_not_described_by_its_labels() {
+        let described = |file| parse(String::new(), String::new(), file).description;
+        assert_eq!(
+            described("# T\n\n**Confidence:** low\n**Source:** earned\n\nRetry.\n"),
+            "Retry."
+        );
+        assert_eq!(described("# Merging DTOs\n\n## Use when\n- Two exist\n"), "Merging DTOs");
     }
 
     #[test]

@@ -1,9 +1,8 @@
 //! `squad dashboard`
 
 use crate::Result;
-use crate::cli::{Context, Exit, dashboard, ui};
+use crate::cli::{Context, Exit, dashboard, ui, work};
 use crate::engine::{Run, RunStatus};
-use crate::mcp::runs;
 use crate::process::Cancel;
 
 /// Watch a run, and answer its checkpoints
@@ -27,8 +26,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     } else {
         follow(&run, cx.cancel()?)?;
     }
-    let state = run.state()?;
-    cx.answer(&state.summary(), || runs::digest(&state))
+    work::conclude(cx, &run.state()?, &[]).map(|_| Exit::Done)
 }
 
 /// Prints events for as long as a process works on the run.
@@ -37,9 +35,7 @@ fn follow(run: &Run, cancel: &Cancel) -> Result<()> {
     loop {
         let live = run.is_driven();
         for event in tail.poll()? {
-            let step =
-                event.kind.step().map(|step| format!("{} ", ui::code(step))).unwrap_or_default();
-            event.kind.describe().inspect(|line| ui::note(format!("{step}{line}")));
+            work::line(&event, tail.state()).iter().for_each(ui::note);
         }
         if !(live && tail.state().status == RunStatus::Running && cancel.sleep(5 * Cancel::POLL)) {
             return Ok(());

@@ -9,7 +9,7 @@ use crate::plan::{Access, Actor, Plan, Step, Tier};
 use crate::team::draft;
 use crate::team::preset::Preset;
 use crate::team::scan::Project;
-use crate::{Error, Result, StepId, files, secrets};
+use crate::{Error, Result, StepId, files, secrets, text};
 
 /// A valid team from a model, which is told once what was wrong with its first answer.
 pub fn draft(
@@ -20,7 +20,7 @@ pub fn draft(
 ) -> Result<Preset> {
     let reply = ask(cx, agent, draft::question(description, project, None))?;
     draft::read(&reply, description, project).or_else(|fault| {
-        ui::warn(format_args!("asking again, since {fault}"));
+        ui::warn(format_args!("asking again: {}", text::headline(&fault.to_string(), 160)));
         let reply = ask(cx, agent, draft::question(description, project, Some((&reply, &fault))))?;
         draft::read(&reply, description, project).map_err(|fault| {
             fault
@@ -49,7 +49,7 @@ pub fn keep(cx: &Context, draft: &Preset) -> Result<Exit> {
     files::write(&path, secrets::redact(&format!("{json:#}\n")).as_bytes())?;
     let accept = format!("squad init --preset {}", shell_words::quote(&path.to_string_lossy()));
     cx.answer(&json!({"draft": path, "members": draft.members}), || {
-        format!("Nothing was written to the team. To accept the draft, run {}.", ui::code(accept))
+        format!("Nothing was written to the team. To accept the draft, run {}.", ui::quoted(accept))
     })?;
     Ok(Exit::Waiting)
 }

@@ -12,7 +12,7 @@ use crate::{Error, Result, ResultExt, files, text};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  squad export --out team.json")]
 pub struct Args {
-    /// The file to write
+    /// The file to write, or - for stdout
     #[arg(long, short, value_name = "FILE", default_value = "squad-export.json")]
     out: PathBuf,
     /// Replace a file that is not an earlier export
@@ -23,7 +23,8 @@ pub struct Args {
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let export = Export::of(&cx.workspace()?.store, jiff::Timestamp::now())?;
     let out = cx.path(&args.out);
-    let is_filled = out.metadata().is_ok_and(|file| file.len() > 0);
+    let is_piped = args.out.as_os_str() == "-";
+    let is_filled = !is_piped && out.metadata().is_ok_and(|file| file.len() > 0);
     if is_filled && !args.force && Export::read(&out).is_err() {
         return Err(Error::new(format!("{} exists, and is not an export", out.display()))
             .hint("pass --force to replace it"));
@@ -33,12 +34,15 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         return Err(Error::new("this team is over the limit of 64 MiB for an export")
             .hint("copy its folder instead"));
     }
-    files::write(&out, json)?;
     for path in export.files_with_secrets() {
         ui::warn(format_args!(
             "{path} seems to hold a secret, and so does the export; `squad scrub` removes it"
         ));
     }
+    if is_piped {
+        return ui::raw(json).map(|()| Exit::Done);
+    }
+    files::write(&out, json)?;
     cx.answer(&json!({"path": out, "files": export.file_count()}), || {
         format!("Exported {} to {}.", text::count(export.file_count(), "file"), out.display())
     })

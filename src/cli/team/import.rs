@@ -30,7 +30,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     }
     let config = workspace.config.with_project(store)?;
     for command in config.get(&SETUP)?.into_iter().chain(config.get(&GATES)?) {
-        ui::note(format_args!("Runs of this team will execute {}.", ui::code(command)));
+        ui::note(format_args!("Runs of this team will execute {}.", ui::quoted(command)));
     }
     cx.answer(&imported, || {
         format!("Imported {} into {}", text::count(imported.files, "file"), store.label(""))

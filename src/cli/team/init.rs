@@ -68,7 +68,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
             cast::furnish(store, &project)?;
         }
     }
+    let had_driver = memory::git_setup::has_driver(workspace)?;
     memory::git_setup::install(workspace)?;
+    let gained_driver = !had_driver && memory::git_setup::has_driver(workspace)?;
     let team = Team::load(store)?;
     let config = workspace.config.with_project(store)?;
     let (gates, setup) = (config.get(&GATES)?, config.get(&SETUP)?);
@@ -76,7 +78,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         ui::out(match is_new {
             true => welcome(workspace, &team, &gates, setup.as_deref())?,
             false if is_asked => super::preset::additions(&added),
-            false => already(workspace),
+            false => already(workspace, gained_driver),
         })?;
     }
     let hosts = args.hosts.apply(cx)?;
@@ -95,16 +97,19 @@ fn welcome(
 ) -> Result<String> {
     let dir = workspace.store.dir();
     let folder = files::slashed(dir.strip_prefix(&workspace.cwd).unwrap_or(dir));
-    let mut found: Vec<String> =
-        gates.iter().map(|gate| format!("Every change must pass {}.\n", ui::code(gate))).collect();
+    let mut found: Vec<String> = gates
+        .iter()
+        .map(|gate| format!("Every change must pass {}.\n", ui::quoted(gate)))
+        .collect();
     if gates.is_empty() {
         found.push(format!(
             "No test command was found. Name one with {}.\n",
-            ui::code("squad config set gates \"COMMAND\"")
+            ui::quoted("squad config set gates \"COMMAND\"")
         ));
     }
-    found
-        .extend(setup.map(|setup| format!("Each new worktree starts with {}.\n", ui::code(setup))));
+    found.extend(
+        setup.map(|setup| format!("Each new worktree starts with {}.\n", ui::quoted(setup))),
+    );
     let commit = match &workspace.repo {
         None => "git init && git add -A && git commit -m \"Start with a team\"".to_owned(),
         Some(repo) if repo.find("HEAD")?.is_none() => {
@@ -125,17 +130,20 @@ fn welcome(
     ))
 }
 
-fn already(workspace: &Workspace) -> String {
+fn already(workspace: &Workspace, gained_driver: bool) -> String {
     let store = &workspace.store;
     let mut said = format!(
         "There is a team in {} already; {} shows it.",
         store.dir().display(),
-        ui::code("squad status")
+        ui::quoted("squad status")
     );
+    if gained_driver {
+        said += "\nThis clone now merges its memory entry by entry.";
+    }
     if store.project() != workspace.cwd {
         said += &format!(
             "\nTo give this folder its own, run {}.",
-            ui::code("squad init --team-root .")
+            ui::quoted("squad init --team-root .")
         );
     }
     said

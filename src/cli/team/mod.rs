@@ -49,7 +49,7 @@ impl Command {
     }
 }
 
-/// A member's cells in a listing: id, name and role.
+/// A member's cells in a listing: the id, and the role after any name that the id does not spell.
 fn member_cells(member: &Member) -> Vec<String> {
     let remark = match member.kind {
         MemberKind::Human => " (human)",
@@ -57,11 +57,9 @@ fn member_cells(member: &Member) -> Vec<String> {
         MemberKind::Agent if !member.active => " (inactive)",
         MemberKind::Agent => "",
     };
-    vec![
-        format!("  {}", ui::code(&member.id)),
-        member.name.clone(),
-        format!("{}{}", member.role, ui::dim(remark)),
-    ]
+    let is_spelt = member.name.to_lowercase() == member.id.as_str();
+    let name = if is_spelt { String::new() } else { format!("{}, ", member.name) };
+    vec![format!("  {}", ui::code(&member.id)), format!("{name}{}{}", member.role, ui::dim(remark))]
 }
 
 fn roster(members: &[Member]) -> String {

@@ -49,7 +49,7 @@ fn list(cx: &Context) -> Result<Exit> {
         BUILT_IN.iter().map(|preset| preset.pipeline_name).filter(|name| !ours.contains_key(*name));
     let (mut found, mut rows) = (Vec::new(), Vec::new());
     for name in ours.keys().map(String::as_str).chain(built_in) {
-        let origin = ui::dim(if ours.contains_key(name) { "team" } else { "built in" });
+        let origin = ui::dim(if ours.contains_key(name) { "team" } else { "built-in" });
         let (value, about) = match Pipeline::open(workspace, name) {
             Ok(pipeline) => (
                 json!({"name": name, "description": pipeline.description, "path": pipeline.path(), "format": pipeline.format, "params": pipeline.params}),

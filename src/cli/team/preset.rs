@@ -46,8 +46,7 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
     match command {
         Command::List => {
             let about = |name: &str| {
-                Preset::find(workspace, name)
-                    .map_or_else(|error| error.to_string(), |preset| preset.description)
+                Preset::find(workspace, name).map_or_else(|error| error.to_string(), summary)
             };
             let presets: Vec<_> =
                 Preset::names(&cx.env).into_iter().map(|name| (about(&name), name)).collect();
@@ -91,11 +90,19 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
                 format!(
                     "Saved to {}. Use it with {}.",
                     folder.display(),
-                    ui::code(format_args!("squad init --preset {name}"))
+                    ui::quoted(format_args!("squad init --preset {name}"))
                 )
             })
         }
     }
+}
+
+/// Its description, or else who is in it.
+fn summary(preset: Preset) -> String {
+    if !preset.description.is_empty() {
+        return preset.description;
+    }
+    preset.members.iter().map(|member| member.name.as_str()).collect::<Vec<_>>().join(", ")
 }
 
 pub fn recruits(recruits: &[Recruit]) -> String {

@@ -12,6 +12,9 @@ use crate::rank::tokens;
 use crate::team::{self, Member, Team};
 use crate::{Result, Workspace, text};
 
+/// How many journals are read, so that the status stays quick however many runs there were.
+const RECENT_RUNS: usize = 5;
+
 /// Show the roster, memory against its budgets, and what to do next
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  squad status --tokens")]
@@ -45,7 +48,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let store = &workspace.store;
     let team = Team::load(store)?;
     if let Some(elsewhere) = team::memory_elsewhere(store)? {
-        ui::warn(elsewhere.with_hints());
+        ui::warning(&elsewhere);
     }
     let mut status = Status {
         folder: store.dir(),
@@ -68,25 +71,31 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     cx.answer(&status, || status.render())
 }
 
+/// The next step for each recent run that is going on or waiting, and for the last if it broke off.
+fn about_runs(workspace: &Workspace) -> Vec<Advice> {
+    // A damaged journal is for `squad log` to report, and no reason to hide the roster.
+    let runs = Run::list(workspace).unwrap_or_default().into_iter().take(RECENT_RUNS);
+    let runs = runs.filter_map(|run| Some((run.state().ok()?, run)));
+    let work = runs.filter(|(state, _)| !state.origin.options.replies_only);
+    let advice = work.enumerate().filter_map(|(age, (state, run))| {
+        let (verb, how) = match state.status {
+            RunStatus::Waiting => ("approve", "waits for approval"),
+            RunStatus::Running if run.is_driven() => ("dashboard", "is running"),
+            RunStatus::Running | RunStatus::Stopped if age == 0 => ("resume", "was stopped"),
+            RunStatus::Failed if age == 0 => ("log", "failed"),
+            _ => return None,
+        };
+        let why = format!("\"{}\" {how}", text::clip(&state.title(), 40));
+        Some(Advice { command: format!("squad {verb} {}", run.id().short()), why })
+    });
+    advice.collect()
+}
+
 impl Status<'_> {
     fn advice(&self, workspace: &Workspace) -> Result<Vec<Advice>> {
-        let mut next = Vec::new();
+        let mut next = about_runs(workspace);
         let mut advise =
             |command: &str, why: String| next.push(Advice { command: command.to_owned(), why });
-        // A damaged journal is for `squad log` to report, and no reason to hide the roster.
-        let newest = Run::list(workspace).ok().and_then(|runs| runs.into_iter().next());
-        match newest.and_then(|run| Some((run.state().ok()?.status, run))) {
-            Some((RunStatus::Waiting, run)) => {
-                advise("squad approve", format!("run {} waits at a checkpoint", run.id()))
-            }
-            Some((RunStatus::Stopped, run)) => {
-                advise("squad resume", format!("run {} was stopped", run.id()))
-            }
-            Some((RunStatus::Failed, run)) => {
-                advise(&format!("squad log {}", run.id()), "see why the last run failed".to_owned())
-            }
-            _ => {}
-        }
         if self.pending > 0 {
             advise(
                 "squad scribe",

@@ -25,11 +25,16 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let cleaned = engine::clean(ws, runs, args.force, args.dry_run)?;
     cx.answer(&cleaned, || {
         let verb = if args.dry_run { "Would remove" } else { "Removed" };
+        let ids: Vec<String> = cleaned.removed.iter().map(|id| ui::code(id.short())).collect();
+        let removed = match ids.len() {
+            0 => "Nothing to remove.".to_owned(),
+            number => format!("{verb} {}: {}.", text::count(number, "run"), ids.join(", ")),
+        };
         let kept = cleaned
             .kept
             .iter()
             .map(|(id, reason)| format!("\nKept {}: {reason}.", ui::code(id.short())));
-        format!("{verb} {}.{}", text::count(cleaned.removed.len(), "run"), kept.collect::<String>())
+        format!("{removed}{}", kept.collect::<String>())
     })?;
     if !cleaned.kept.is_empty() && !args.force {
         ui::hint("`squad clean RUN --force` removes one all the same");

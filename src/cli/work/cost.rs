@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use crate::Result;
@@ -39,7 +40,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
                 Group::Member => charge.actor,
                 Group::Model => charge.agent,
                 Group::Run => run.id().to_string(),
-                Group::Day => charge.at.strftime("%Y-%m-%d").to_string(),
+                Group::Day => {
+                    charge.at.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d").to_string()
+                }
             };
             *rows.entry(name).or_default() += charge.usage;
         }
@@ -49,6 +52,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         |name: &str, usage: &Usage| json!({ "name": name, "usage": usage, "cost": usage.cost() });
     let values: Vec<Value> = rows.iter().map(|(name, usage)| value(name, usage)).collect();
     cx.answer(&json!({ "rows": values, "total": value("total", &total) }), || {
+        if rows.is_empty() {
+            return "No agent has been called yet.".to_owned();
+        }
         let row = |name: String, usage: &Usage| {
             let [input, output, cached] =
                 [usage.input_tokens, usage.output_tokens, usage.cached_tokens]

@@ -15,8 +15,9 @@ mod steer;
 mod stop;
 mod summary;
 
-pub use progress::carry_out;
+pub use progress::{carry_out, line};
 pub use steer::user_name;
+pub use summary::conclude;
 
 use super::{Context, Exit};
 use crate::Result;

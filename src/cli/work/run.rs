@@ -70,7 +70,12 @@ pub struct Args {
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let ws = cx.workspace()?;
     let needs_no_goal = args.words.is_empty() && (args.pipeline.is_some() || args.pack.is_set());
-    let goal = if needs_no_goal { String::new() } else { cx.text("task", &args.words)? };
+    let goal = match needs_no_goal {
+        true => String::new(),
+        false => cx.text("task", &args.words).map_err(|error| {
+            error.hint("say what to do, as in `squad run \"Fix the crash on an empty search\"`")
+        })?,
+    };
     if let Some(run) = &args.follow_up {
         return follow_up(&args, cx, run.as_deref(), &goal);
     }

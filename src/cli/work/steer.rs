@@ -15,7 +15,7 @@ pub struct Limits {
     #[arg(long)]
     merge: bool,
     /// How many steps run at once
-    #[arg(long, short, value_name = "N")]
+    #[arg(long, short, value_name = "N", value_parser = at_least_one)]
     jobs: Option<NonZeroUsize>,
     /// The longest that one turn of an agent may take, such as 90s or 20m
     #[arg(long, value_name = "TIME")]
@@ -26,6 +26,10 @@ pub struct Limits {
     /// Stop after this many US dollars
     #[arg(long, value_name = "USD", value_parser = dollars)]
     max_cost: Option<f64>,
+}
+
+fn at_least_one(text: &str) -> Result<NonZeroUsize> {
+    text.parse().map_err(|_| Error::new("write a whole number from 1"))
 }
 
 fn dollars(text: &str) -> Result<f64> {
@@ -59,8 +63,11 @@ pub struct Carry {
 impl Carry {
     /// Carries the run on, and answers with how it stands.
     pub fn on(&self, cx: &Context, run: &Run) -> Result<Exit> {
+        // What is known already is said before the work is paid for.
+        let told = run.state()?.warnings;
+        told.iter().for_each(ui::warn);
         if !self.detach {
-            return summary::conclude(cx, &progress::show(cx, run, self.plain)?);
+            return summary::conclude(cx, &progress::show(cx, run, self.plain)?, &told);
         }
         run.detach()?;
         let id = run.id().short();

@@ -34,5 +34,5 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
             return Err(Error::new(format!("run {} was asked to stop, and has not yet", run.id())));
         }
     }
-    summary::conclude(cx, &run.state()?).map(|_| Exit::Done)
+    summary::conclude(cx, &run.state()?, &[]).map(|_| Exit::Done)
 }

@@ -2,7 +2,7 @@
 
 use crate::cli::{Context, Exit, ui};
 use crate::clock::Span;
-use crate::engine::{RunState, RunStatus, StepState, StepStatus};
+use crate::engine::{RunState, RunStatus, Start, StepState, StepStatus};
 use crate::plan::{Checkpoint, Duty, Step};
 use crate::{Result, StepId, text};
 
@@ -11,11 +11,12 @@ pub fn plan(steps: &[Step]) -> String {
     let names = |ids: &[StepId]| {
         text::clip(&ids.iter().map(StepId::as_str).collect::<Vec<_>>().join(", "), 60).into_owned()
     };
+    let has_one_reason = steps.len() > 1 && steps.iter().all(|step| step.why == steps[0].why);
     let rows = steps.iter().flat_map(|step| {
         let sent_back =
             step.review().map(|review| names(&review.on_reject)).filter(|names| !names.is_empty());
         let notes = [
-            Some(text::headline(&step.why, 100)).filter(|why| !why.is_empty()),
+            Some(text::headline(&step.why, 100)).filter(|why| !why.is_empty() && !has_one_reason),
             (!step.needs.is_empty()).then(|| format!("after {}", names(&step.needs))),
             step.after_failure.then(|| "only after a failure".into()),
             sent_back.map(|names| format!("can send back {names}")),
@@ -42,9 +43,10 @@ pub fn status(status: RunStatus) -> String {
     }
 }
 
-/// Prints how a run stands and what to do next, and gives the exit code for it.
-pub fn conclude(cx: &Context, state: &RunState) -> Result<Exit> {
-    state.warnings.iter().for_each(ui::warn);
+/// Prints how a run stands and what to do next, and gives the exit code for it. The warnings that
+/// the user has been `told` are not repeated.
+pub fn conclude(cx: &Context, state: &RunState, told: &[String]) -> Result<Exit> {
+    state.warnings.iter().filter(|warning| !told.contains(warning)).for_each(ui::warn);
     cx.answer(&state.summary(), || render(state))?;
     if !cx.json {
         next_steps(state).iter().for_each(ui::hint);
@@ -78,8 +80,9 @@ fn render(state: &RunState) -> String {
         parts.push(ui::table(state.steps.iter().map(row)));
     }
     let time = Span::between(state.created, state.updated);
+    let verb = if state.status == RunStatus::Failed { "" } else { "is " };
     parts.push(format!(
-        "Run {} {} after {time}; {}.",
+        "Run {} {verb}{} after {time}; {}.",
         ui::bold(summary.id),
         status(state.status),
         summary.usage
@@ -92,9 +95,18 @@ fn render(state: &RunState) -> String {
     );
     parts.extend(match (summary.merged_into, summary.branch) {
         (Some(into), _) => Some(format!("Merged into {}.", ui::code(into))),
-        (None, branch) => branch.map(|branch| format!("The work is on {}.", ui::code(branch))),
+        (None, Some(branch)) if changed_nothing(state) => {
+            Some(format!("No step changed a file. The run's log is on {}.", ui::code(branch)))
+        }
+        (None, Some(branch)) => Some(format!("The work is on {}.", ui::code(branch))),
+        (None, None) => (state.origin.options.start == Start::InPlace)
+            .then(|| "Any changes are in this checkout, uncommitted.".to_owned()),
     });
     parts.join("\n")
+}
+
+fn changed_nothing(state: &RunState) -> bool {
+    state.status == RunStatus::Done && state.steps.iter().all(|step| step.commits.is_empty())
 }
 
 /// The replies that the user is waiting to read: those at a checkpoint, or the final ones.
@@ -111,7 +123,11 @@ fn replies(state: &RunState) -> impl Iterator<Item = &StepState> {
 
 fn next_steps(state: &RunState) -> Vec<String> {
     let (id, base) = (state.origin.id.short(), state.origin.base.short());
-    let branch = state.origin.branch.as_ref().filter(|_| state.merged_into.is_none());
+    let branch = state
+        .origin
+        .branch
+        .as_ref()
+        .filter(|_| state.merged_into.is_none() && !changed_nothing(state));
     let look = branch.map(|branch| format!("`git diff {base} {branch}` shows the work"));
     let next = match state.status {
         RunStatus::Done => branch.map(|branch| format!("`git merge {branch}` takes it")),

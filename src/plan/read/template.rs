@@ -108,6 +108,10 @@ impl Variables {
                 pieces.push(Piece::Text(before));
                 done = start;
             } else if let Some(value) = self.0.get(name.strip_prefix("params.").unwrap_or(name)) {
+                if name == "goal" && value.is_empty() {
+                    return Err(Error::new("this step needs a goal, and none was given")
+                        .hint("say what to do, as in `squad run --pipeline NAME \"GOAL\"`"));
+                }
                 pieces.extend([Piece::Text(before), Piece::Value(value)]);
                 done = template.len() - rest.len();
                 size += value.len();

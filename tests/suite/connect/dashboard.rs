@@ -77,7 +77,7 @@ fn a_waiting_run_is_looked_at_rejected_and_approved() {
     tmux.keys(&["a"]);
     tmux.shows("run done");
     tmux.keys(&["q"]);
-    tmux.shows("is done: a cart");
+    tmux.shows("is done after");
     assert!(tmux.is_restored());
 }
 

@@ -277,7 +277,7 @@ fn a_new_pack_runs_read_only_on_uncommitted_work() {
 #[test]
 fn a_pack_joins_the_team_and_remembers() {
     let project = Project::with_team();
-    project.squad(["pack", "join", "prose", "--name", "Editor"]).success();
+    project.squad(["pack", "join", "prose", "--name", "Editor"]).success().says("Editor joined");
     project.squad(["learn", "--by", "editor", "The README uses British spelling."]).success();
 
     project

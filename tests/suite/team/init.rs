@@ -88,3 +88,11 @@ fn a_drafted_team_is_corrected_once_and_written_only_when_accepted() {
     assert_eq!(agents(&project), ["lead", "tester", "chef"]);
     assert!(project.read(".squad/agents/chef/charter.md").ends_with("Taste it.\n"));
 }
+
+#[test]
+fn init_in_a_new_clone_says_what_it_set_up() {
+    let project = Project::with_team();
+    project.git(["config", "--remove-section", "merge.squad"]);
+    project.squad(["init"]).success().says("now merges");
+    assert!(!project.squad(["init"]).success().stdout.contains("now merges"));
+}

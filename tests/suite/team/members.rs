@@ -44,3 +44,31 @@ fn a_team_whose_state_is_on_a_branch_says_so() {
         project.squad(command).exits(1).says("on the branch `squad-state`");
     }
 }
+
+#[test]
+fn a_roster_with_no_table_says_where_the_members_come_from() {
+    let project = Project::with_team();
+    assert_eq!(project.squad(["status"]).success().stderr, "");
+    project.write(".squad/team.md", "# Team\n\n- Tester\n");
+    project.squad(["route", "Add a test"]).success().says("team.md has no table of members");
+    project.squad(["member", "add", "docs"]).success();
+    assert_eq!(project.squad(["status"]).success().stderr, "");
+}
+
+#[test]
+fn files_with_cr_alone_are_named_and_left_as_they_are() {
+    let project = Project::with_team();
+    project.write(".squad/decisions.md", "# Decisions\r\r## Money\r\rUse cents.\r");
+    project.squad(["search", "cents"]).success().says("decisions.md ends its lines with CR alone");
+    project.write(".squad/team.md", project.read(".squad/team.md").replace('\n', "\r"));
+    project.commit();
+    project.squad(["member", "add", "docs"]).exits(1).says("team.md ends its lines with CR alone");
+    assert_eq!(project.git(["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_listing_gives_a_name_only_where_the_id_does_not() {
+    let project = Project::new();
+    project.write(".squad/team.md", "| Name | Role |\n|-|-|\n| Otto | Lead |\n| Zoë | QA |\n");
+    assert_eq!(project.squad(["member", "list"]).stdout, "  otto  Lead\n  zoe   Zoë, QA\n");
+}

@@ -79,3 +79,23 @@ fn the_manuals_example_is_a_valid_pipeline() {
         ["run", "--pipeline", "endpoint", "--param", "service=billing", "--prompt-only", "Refund"];
     project.squad(run).success().says("In billing, build the endpoint for: Refund");
 }
+
+#[test]
+fn a_pipeline_that_uses_the_goal_needs_one() {
+    let project = Project::with_team();
+    let run = ["run", "--dry-run", "--pipeline"];
+    project
+        .squad(run.iter().chain(&["feature"]))
+        .exits(1)
+        .says("feature.yaml:")
+        .says("needs a goal");
+    project.write("tidy.yaml", "steps: [{id: tidy, member: lead, task: Tidy up}]");
+    project.squad(run.iter().chain(&["tidy.yaml"])).success();
+}
+
+#[test]
+fn a_saved_preset_with_no_description_is_listed_by_its_members() {
+    let project = Project::with_team();
+    project.squad(["preset", "save", "mine"]).success();
+    project.squad(["preset", "list"]).success().says("Lead, Developer");
+}

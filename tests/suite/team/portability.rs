@@ -42,3 +42,10 @@ fn a_learning_becomes_a_skill_that_briefs_list() {
     project.squad(["skill", "show", "seeding"]).success().says("Seed the database before");
     project.squad(["brief", "developer", "Add a test"]).success().says("seeding");
 }
+
+#[test]
+fn an_export_can_go_to_stdout() {
+    let project = Project::with_team();
+    assert!(project.squad(["export", "--out", "-"]).success().json().is_object());
+    assert!(!project.exists("-"));
+}

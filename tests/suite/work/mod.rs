@@ -7,6 +7,7 @@ mod planning;
 mod recovery;
 mod reviews;
 mod scheduling;
+mod wording;
 
 use serde_json::{Value, json};
 

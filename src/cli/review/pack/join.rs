@@ -1,5 +1,7 @@
 //! `squad pack join`.
 
+use serde_json::json;
+
 use crate::cli::{Context, Exit, ui};
 use crate::plan::pack::{self, Request};
 use crate::team::packs::Catalog;
@@ -36,7 +38,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let mut recruit = pack::recruit(workspace, &pack, &request)?;
     recruit.name = args.name.unwrap_or(recruit.name);
     let member = team::add_member(&workspace.store, recruit)?;
-    cx.answer(&member, || format!("{} joined the team", member.label()))?;
+    cx.answer(&json!({"member": member}), || {
+        format!("{} joined the team.", ui::bold(&member.name))
+    })?;
     ui::hint(format_args!("give it work with `squad run --member {} TEXT`", member.id));
     Ok(Exit::Done)
 }

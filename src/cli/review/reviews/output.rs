@@ -9,6 +9,7 @@ use crate::cli::{Context, ui};
 use crate::engine::Verdict;
 use crate::github::Client;
 use crate::review::{Finding, Record, Saved, Severity};
+use crate::runtime::Mock;
 use crate::{Error, Result, files, secrets, text};
 
 #[derive(clap::Args)]
@@ -109,7 +110,10 @@ impl Output {
 }
 
 pub fn verdict(record: &Record) -> String {
-    let label = record.verdict_label();
+    let mut label = record.verdict_label().to_string();
+    if record.model.as_deref() == Some(Mock::ID) {
+        label += " (mock)";
+    }
     match record.verdict {
         Some(Verdict::Pass) => ui::good(label),
         Some(Verdict::Fail) => ui::bad(label),

@@ -1,0 +1,53 @@
+//! What a run tells the person who started it.
+
+use serde_json::json;
+
+use super::{one_step, pipeline, project};
+
+#[test]
+fn a_run_that_changed_nothing_offers_nothing_to_merge() {
+    let project = project();
+    let run = |agent| project.squad(["run", "--member", "backend", "--agent-cmd", agent, "Look"]);
+    assert!(!run("true").success().says("No step changed a file").stderr.contains("git merge"));
+    run("touch code").success().says("The work is on").says("git merge");
+    project.squad(["clean", "--dry-run"]).success().says("Would remove 1 run: ");
+}
+
+#[test]
+fn unseen_files_are_named_once_and_before_the_work() {
+    let project = project();
+    project.write("notes.txt", "mine");
+    let said = one_step(&project, "touch code", &[]).success().stderr;
+    assert!(said.starts_with("warning: agents will not see"), "{said}");
+    assert_eq!(said.matches("notes.txt").count(), 1, "{said}");
+}
+
+#[test]
+fn a_waiting_run_stays_in_the_status_and_can_be_approved_into_the_checkout() {
+    let project = project();
+    let steps = json!([{"id": "build", "checkpoint": true}]);
+    project.squad(pipeline(&project, steps, "touch code")).exits(3);
+    one_step(&project, "touch other", &[]).success();
+    project.squad(["status"]).success().says("\"The goal\" waits for approval");
+    project.squad(["dashboard"]).success().says("is waiting after").says("squad approve");
+    project.squad(["approve", "--merge"]).success().says("Merged into main");
+    assert!(project.exists("code"));
+}
+
+#[test]
+fn with_no_runs_each_command_says_so() {
+    let project = project();
+    project.squad(["cost"]).success().says("No agent has been called yet");
+    project.squad(["clean"]).success().says("Nothing to remove");
+    project.squad(["run"]).exits(1).says("say what to do");
+    project.squad(["run", "--jobs", "0", "Look"]).exits(1).says("a whole number from 1");
+}
+
+#[test]
+fn a_rehearsed_review_is_marked_wherever_it_is_shown() {
+    let project = project();
+    project.write("code.rs", "fn main() {}\n");
+    project.squad(["review", "code", "--runtime", "mock"]).success();
+    project.squad(["review", "list"]).success().says("PASS (mock)");
+    project.squad(["review", "show"]).success().says("PASS (mock)");
+}
