@@ -240,10 +240,11 @@ impl Saved {
         found.retain(|saved| if is_exact { saved.id == typed } else { saved.id.contains(typed) });
         match <[Self; 1]>::try_from(found) {
             Ok([only]) => Ok(only),
-            Err(found) => {
-                Err(Error::new(format!("`{typed}` matches {}", text::count(found.len(), "review")))
-                    .hint("`squad review list` shows their ids"))
-            }
+            Err(found) => Err(Error::new(match found.len() {
+                0 => format!("there is no review `{typed}`"),
+                many => format!("`{typed}` is part of {many} reviews' ids"),
+            })
+            .hint("`squad review list` shows their ids")),
         }
     }
 

@@ -80,6 +80,7 @@ impl Template {
                     typed,
                     own.keys().map(String::as_str).chain(BUILT_IN.map(|(name, _)| name)),
                 )
+                .hint("`squad review templates` lists them")
                 .hint(format!("add one as {}/{name}.yaml", workspace.project_store().label(FOLDER)))
         })?;
         Self::parse(ours.1, "built-in")

@@ -18,19 +18,37 @@ const REGISTRY: &str = "casting/registry.json";
 /// Adds a member, with a charter, a history and routing rows. Files that are there already
 /// stay, and a retired member of that name returns with both.
 pub fn add_member(store: &Store, recruit: Recruit) -> Result<Member> {
-    let recruit = recruit.completed()?;
+    let has_own_phrases = !recruit.keywords.is_empty();
+    let mut recruit = recruit.completed()?;
     super::state::require_roster(store)?;
     store.transact(|change| {
-        if let Some(member) = current(change)?.named(&recruit.name) {
+        let team = current(change)?;
+        if let Some(member) = team.named(&recruit.name) {
             return Err(Error::new(format!(
                 "{} is on the team already, as {}",
                 member.name, member.role
             ))
             .hint("give the new member another name"));
         }
+        // A role's stock phrases stay with whoever has that role already.
+        if !has_own_phrases && team.with_role(RoleKind::of(&recruit.role)).next().is_some() {
+            recruit.keywords.clear();
+        }
         enlist(change, &recruit)
     })?;
     Team::read(store)?.member(&recruit.name).cloned()
+}
+
+/// The retired member of this name, with the name and role that its charter gives.
+pub fn alumnus(store: &Store, name: &str) -> Result<Option<Recruit>> {
+    let folder = text::slug(name, 64);
+    if folder.is_empty() {
+        return Ok(None);
+    }
+    let charter = store.read(&format!("{ALUMNI}/{folder}/charter.md"))?.unwrap_or_default();
+    let (written, role) = roster::identity(&charter);
+    let written = written.filter(|written| text::slug(written, 64) == folder);
+    Ok(role.map(|role| Recruit::new(written.as_deref().unwrap_or(name), role)))
 }
 
 /// Adds those of a preset's recruits whose place the team has not filled, and returns their names.

@@ -16,7 +16,7 @@ pub mod skills;
 mod state;
 pub mod transfer;
 
-pub use edit::{Retirement, add_member, add_missing, retire};
+pub use edit::{Retirement, add_member, add_missing, alumnus, retire};
 pub use legibility::cautions;
 pub use member::{Member, MemberKind};
 pub use recruit::Recruit;

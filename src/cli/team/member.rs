@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::Result;
 use crate::cli::{Context, Exit, ui};
 use crate::team::{self, Recruit, RoleKind, Team};
+use crate::{Error, Result, Workspace, files};
 
 /// Add, retire and list members
 #[derive(clap::Subcommand)]
@@ -36,7 +36,8 @@ pub enum Command {
 }
 
 pub fn run(command: Command, cx: &Context) -> Result<Exit> {
-    let store = &cx.workspace()?.store;
+    let workspace = cx.workspace()?;
+    let store = &workspace.store;
     match command {
         Command::List => {
             let team = Team::load(store)?;
@@ -46,13 +47,14 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
             let recruit = match role {
                 Some(role) => Recruit::new(name, role),
                 None if RoleKind::named(&name).is_some() => Recruit::new("", name),
-                None => {
+                None => team::alumnus(store, &name)?.ok_or_else(|| {
                     let roles = RoleKind::KNOWN.map(RoleKind::as_str).join(", ");
-                    return Err(crate::Error::new(format!("`{name}` needs a role"))
-                        .hint(format!("pass --role with any title, or one of {roles}")));
-                }
+                    Error::new(format!("`{name}` needs a role"))
+                        .hint(format!("pass --role with any title, or one of {roles}"))
+                })?,
             };
-            let member = team::add_member(store, Recruit { keywords, paths: owns, ..recruit })?;
+            let paths = owns.into_iter().map(|typed| from_project(workspace, typed)).collect();
+            let member = team::add_member(store, Recruit { keywords, paths, ..recruit })?;
             let charter = store.label(&format!("{}/charter.md", member.folder()));
             cx.answer(&json!({"member": member, "charter": charter}), || {
                 format!(
@@ -72,5 +74,17 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
                 format!("Retired {} to {}.", ui::bold(&retired.member.name), retired.folder)
             })
         }
+    }
+}
+
+/// A path that exists from the working folder, as routing names it: from the project's root.
+fn from_project(workspace: &Workspace, typed: String) -> String {
+    let real = files::real_path(&workspace.cwd.join(&typed)).ok();
+    let inside = real.as_deref().and_then(|real| real.strip_prefix(workspace.store.project()).ok());
+    match inside.filter(|inside| !inside.as_os_str().is_empty()) {
+        Some(inside) if workspace.cwd != workspace.store.project() => {
+            files::slashed(inside) + if workspace.cwd.join(typed).is_dir() { "/" } else { "" }
+        }
+        _ => typed,
     }
 }

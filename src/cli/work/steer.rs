@@ -105,6 +105,14 @@ pub fn pick(cx: &Context, typed: Option<&str>, wanted: impl Fn(&RunState) -> boo
     newest.map_or_else(|| Run::find(ws, typed), Ok)
 }
 
+/// Says that there is `nothing` to act on, and how the run stands if the user named one.
+pub fn nothing(nothing: &str, typed: Option<&str>, state: &RunState) -> Error {
+    match typed {
+        Some(_) => Error::new(format!("{nothing}: run {} is {}", state.origin.id, state.status)),
+        None => Error::new(nothing).hint("`squad log` lists the runs"),
+    }
+}
+
 /// A run with a checkpoint to answer, and the steps that wait there.
 pub fn waiting(
     cx: &Context,
@@ -117,11 +125,7 @@ pub fn waiting(
     let run = pick(cx, typed, |state| !steps_of(state).is_empty())?;
     let state = run.state()?;
     match step.map_or_else(|| steps_of(&state), |step| vec![step]) {
-        steps if steps.is_empty() => Err(Error::new(format!(
-            "nothing waits for approval: run {} is {}",
-            run.id(),
-            state.status
-        ))),
+        steps if steps.is_empty() => Err(nothing("nothing waits for approval", typed, &state)),
         steps => Ok((run, steps)),
     }
 }

@@ -21,11 +21,7 @@ pub struct Args {
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let run = steer::pick(cx, args.run.as_deref(), |state| state.status == RunStatus::Running)?;
     if !run.is_driven() {
-        return Err(Error::new(format!(
-            "nothing is running: run {} is {}",
-            run.id(),
-            run.state()?.status
-        )));
+        return Err(steer::nothing("nothing is running", args.run.as_deref(), &run.state()?));
     }
     run.control(&steer::user_name(cx), Control::Stop)?;
     let patience = Cancel::default().with_timeout(PATIENCE);

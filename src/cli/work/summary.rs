@@ -106,7 +106,8 @@ fn render(state: &RunState) -> String {
 }
 
 fn changed_nothing(state: &RunState) -> bool {
-    state.status == RunStatus::Done && state.steps.iter().all(|step| step.commits.is_empty())
+    matches!(state.status, RunStatus::Done | RunStatus::Failed)
+        && state.steps.iter().all(|step| step.commits.is_empty())
 }
 
 /// The replies that the user is waiting to read: those at a checkpoint, or the final ones.

@@ -72,3 +72,22 @@ fn a_listing_gives_a_name_only_where_the_id_does_not() {
     project.write(".squad/team.md", "| Name | Role |\n|-|-|\n| Otto | Lead |\n| Zoë | QA |\n");
     assert_eq!(project.squad(["member", "list"]).stdout, "  otto  Lead\n  zoe   Zoë, QA\n");
 }
+
+#[test]
+fn a_retired_member_returns_by_name_alone() {
+    let project = Project::with_team();
+    project.squad(["member", "add", "Otto", "--role", "Billing Dev"]).success();
+    project.squad(["member", "remove", "otto"]).success();
+    project.squad(["member", "add", "otto"]).success().says("Otto as Billing Dev");
+}
+
+#[test]
+fn a_second_developer_takes_only_what_it_is_given() {
+    let project = Project::with_team();
+    project.write("src/pay/mod.rs", "");
+    let add = ["member", "add", "Otto", "--role", "Billing Dev", "--owns", "pay"];
+    project.in_folder("src").squad(add).success();
+    let routing = project.read(".squad/routing.md");
+    assert!(routing.contains("| `src/pay/` | Otto |"), "{routing}");
+    assert_eq!(routing.matches("new feature").count(), 1, "{routing}");
+}

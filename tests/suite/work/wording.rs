@@ -11,6 +11,8 @@ fn a_run_that_changed_nothing_offers_nothing_to_merge() {
     assert!(!run("true").success().says("No step changed a file").stderr.contains("git merge"));
     run("touch code").success().says("The work is on").says("git merge");
     project.squad(["clean", "--dry-run"]).success().says("Would remove 1 run: ");
+    run("false").exits(1).says("No step changed a file");
+    run("sh -c 'touch half; false'").exits(1).says("The work is on");
 }
 
 #[test]
@@ -50,4 +52,24 @@ fn a_rehearsed_review_is_marked_wherever_it_is_shown() {
     project.squad(["review", "code", "--runtime", "mock"]).success();
     project.squad(["review", "list"]).success().says("PASS (mock)");
     project.squad(["review", "show"]).success().says("PASS (mock)");
+}
+
+#[test]
+fn an_error_names_no_run_that_the_user_did_not() {
+    let project = project();
+    let run = one_step(&project, "touch code", &[]).success().json();
+    let id = run["id"].as_str().unwrap();
+    for command in ["stop", "approve"] {
+        assert!(!project.squad([command]).exits(1).says("nothing").stderr.contains(id));
+        project.squad([command, id]).exits(1).says("is done");
+    }
+}
+
+#[test]
+fn a_review_that_cannot_be_written_out_still_says_where_it_is_saved() {
+    let project = project();
+    project.write("code.rs", "fn main() {}\n");
+    let review = ["review", "code", "--runtime", "mock", "--output", "code.rs/review.md"];
+    project.squad(review).exits(1).says("Saved as");
+    project.squad(["review", "show", "nope"]).exits(1).says("there is no review `nope`");
 }

@@ -30,7 +30,10 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         let agent = args.runtime.preferences(cx)?;
         let options =
             Options { agent, start: Start::Uncommitted, replies_only: true, ..Options::default() };
-        let state = super::consult(cx, &Run::create(workspace, plan, options)?, false)?;
+        // The record keeps the cause, and the next step is for here and now.
+        let state = Run::create(workspace, plan, options)
+            .and_then(|run| super::consult(cx, &run, false))
+            .inspect_err(|error| error.hints().iter().for_each(ui::hint))?;
         match state.steps.into_iter().next().filter(|_| state.status == RunStatus::Done) {
             Some(step) => Ok(Answer { reply: step.reply, model: step.model.or(step.runtime) }),
             None => Err(Error::new(state.cause.unwrap_or_else(|| state.status.to_string()))),

@@ -119,8 +119,9 @@ pub fn run(args: Any, cx: &Context) -> Result<Exit> {
     // The review has been paid for, so it is shown even if it cannot be saved.
     let saved =
         record.save(workspace).map_err(|error| error.during("the review could not be saved"));
-    output.deliver(cx, &record, saved.as_ref().ok())?;
+    let delivered = output.deliver(cx, &record, saved.as_ref().ok());
     ui::note(ui::dim(format_args!("Saved as {}", crate::cli::review::shown(cx, &saved?.path))));
+    delivered?;
     Ok(match record.verdict {
         Some(Verdict::Pass | Verdict::Concerns) => Exit::Done,
         Some(Verdict::Fail) => Exit::Rejected,
