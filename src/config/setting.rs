@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Error, Result};
+use crate::{Error, Result, secrets};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
@@ -62,6 +62,12 @@ impl Setting {
             }
         }
         variable
+    }
+
+    /// `value` as it may be shown: a key or a token is not.
+    pub fn masked(&self, value: Value) -> Value {
+        let is_secret = value.is_string() && secrets::is_secret_name(&self.variable());
+        if is_secret { secrets::REDACTED.into() } else { value }
     }
 
     pub fn check(&self, value: Value) -> Result<Value> {

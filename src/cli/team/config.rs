@@ -61,7 +61,7 @@ impl Shown {
         let (value, source) = config.lookup(setting).map_err(|error| error.hint(fix))?;
         Ok(Self {
             key: setting.name,
-            value,
+            value: setting.masked(value),
             source,
             about: setting.about(),
             variable: setting.variable(),
@@ -137,6 +137,7 @@ fn change(cx: &Context, setting: &Setting, value: Option<Value>, user: bool) -> 
             setting.name
         ));
     }
+    let value = value.map(|value| setting.masked(value));
     cx.answer(&json!({"key": setting.name, "value": value, "file": file}), || match &value {
         Some(value) => format!("Set {} to {value} in {file}.", ui::code(setting.name)),
         None => format!("Removed {} from {file}.", ui::code(setting.name)),

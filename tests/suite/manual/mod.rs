@@ -79,3 +79,16 @@ fn bad_usage_exits_1_and_completions_know_the_commands() {
     project.squad(["run", "--no-such-flag"]).exits(1);
     project.squad(["completions", "bash"]).success().says("--agent-cmd");
 }
+
+#[test]
+fn a_key_in_the_settings_is_never_shown() {
+    let project = Project::with_team();
+    for words in [
+        &["set", "transcription.apiKey", "hunter2"][..],
+        &["get", "transcription.apiKey"],
+        &["list", "--json"],
+    ] {
+        let shown = project.squad(["config"].iter().chain(words)).success().says("[redacted]");
+        assert!(!shown.stdout.contains("hunter2"), "{}", shown.stdout);
+    }
+}
