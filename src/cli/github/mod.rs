@@ -13,7 +13,7 @@ pub enum Command {
     #[command(visible_alias = "triage")]
     Watch(Box<watch::Args>),
     /// Write workflows for GitHub Actions
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  squad workflow add triage check")]
     Workflow(workflow::Command),
 }
 
