@@ -75,18 +75,18 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
 fn about_runs(workspace: &Workspace) -> Vec<Advice> {
     // A damaged journal is for `squad log` to report, and no reason to hide the roster.
     let runs = Run::list(workspace).unwrap_or_default().into_iter().take(RECENT_RUNS);
-    let runs = runs.filter_map(|run| Some((run.state().ok()?, run)));
-    let work = runs.filter(|(state, _)| !state.origin.options.replies_only);
-    let advice = work.enumerate().filter_map(|(age, (state, run))| {
+    let states = runs.filter_map(|run| run.state().ok());
+    let work = states.filter(|state| !state.origin.options.replies_only);
+    let advice = work.enumerate().filter_map(|(age, state)| {
         let (verb, how) = match state.status {
             RunStatus::Waiting => ("approve", "waits for approval"),
-            RunStatus::Running if run.is_driven() => ("dashboard", "is running"),
-            RunStatus::Running | RunStatus::Stopped if age == 0 => ("resume", "was stopped"),
+            RunStatus::Running => ("dashboard", "is running"),
+            RunStatus::Stopped if age == 0 => ("resume", "was stopped"),
             RunStatus::Failed if age == 0 => ("log", "failed"),
             _ => return None,
         };
         let why = format!("\"{}\" {how}", text::clip(&state.title(), 40));
-        Some(Advice { command: format!("squad {verb} {}", run.id().short()), why })
+        Some(Advice { command: format!("squad {verb} {}", state.origin.id.short()), why })
     });
     advice.collect()
 }

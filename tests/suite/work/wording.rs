@@ -73,3 +73,22 @@ fn a_review_that_cannot_be_written_out_still_says_where_it_is_saved() {
     project.squad(review).exits(1).says("Saved as");
     project.squad(["review", "show", "nope"]).exits(1).says("there is no review `nope`");
 }
+
+#[test]
+fn a_resolution_with_no_judge_to_ask_says_how_to_get_one() {
+    let project = project();
+    project.write("code.rs", "fn main() {}\n");
+    project.squad(["review", "code", "--agent-cmd", "echo VERDICT: FAIL"]).exits(2);
+    project.write("code.rs", "fn main() { run() }\n");
+    project.squad(["review", "resolve"]).exits(1).says("the judge failed").says("hint: install");
+}
+
+#[test]
+fn the_status_follows_a_run_in_the_background() {
+    let project = project();
+    one_step(&project, "sleep 600", &["--detach"]).success();
+    let running = project.squad(["status"]);
+    project.squad(["stop"]).success();
+    running.says("squad dashboard");
+    project.squad(["status"]).says("squad resume");
+}

@@ -1,5 +1,7 @@
 //! `squad review resolve`.
 
+use std::cell::Cell;
+
 use crate::cli::agents::RuntimeFlags;
 use crate::cli::{Context, Exit, ui};
 use crate::engine::{Options, Run, RunStatus, Start};
@@ -26,14 +28,15 @@ pub struct Args {
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let workspace = cx.workspace()?;
     let saved = Saved::find(workspace, args.review.as_deref())?;
+    // The record keeps why a judge failed, and what to do about it is for here and now.
+    let hints = Cell::new(Vec::new());
     let judge = |plan: Plan| {
         let agent = args.runtime.preferences(cx)?;
         let options =
             Options { agent, start: Start::Uncommitted, replies_only: true, ..Options::default() };
-        // The record keeps the cause, and the next step is for here and now.
         let state = Run::create(workspace, plan, options)
             .and_then(|run| super::consult(cx, &run, false))
-            .inspect_err(|error| error.hints().iter().for_each(ui::hint))?;
+            .inspect_err(|error| hints.set(error.hints().to_vec()))?;
         match state.steps.into_iter().next().filter(|_| state.status == RunStatus::Done) {
             Some(step) => Ok(Answer { reply: step.reply, model: step.model.or(step.runtime) }),
             None => Err(Error::new(state.cause.unwrap_or_else(|| state.status.to_string()))),
@@ -43,6 +46,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let settled = review::resolve(workspace, &saved, args.since.as_deref(), judge)?;
     cx.answer(&settled, || render(&settled))?;
     ui::note(ui::dim(format_args!("Saved as {}", crate::cli::review::shown(cx, &settled.path))));
+    hints.take().iter().for_each(ui::hint);
     Ok(if settled.resolution == Resolution::Addressed { Exit::Done } else { Exit::Failed })
 }
 
