@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use super::Cancel;
+use super::excerpt::Excerpt;
 use super::tree::Tree;
 use crate::{Error, Result, ResultExt, text};
 
@@ -133,9 +134,9 @@ impl Job {
 
     /// Runs to the end with no input, and keeps about `limit` bytes of the output's start and end.
     pub fn capture(self, cancel: &Cancel, limit: usize) -> Result<Captured> {
-        let mut output = String::new();
-        let exit = self.stream("", cancel, |_, line| output.extend([line, "\n"]))?;
-        Ok(Captured { exit, output: text::printable(&text::abridge(&output, limit)).into_owned() })
+        let mut excerpt = Excerpt::new(limit);
+        let exit = self.stream("", cancel, |_, line| excerpt.push_line(line))?;
+        Ok(Captured { exit, output: text::printable(&excerpt.finish()).into_owned() })
     }
 
     fn exit(&mut self, cancel: &Cancel) -> Result<Option<Exit>> {

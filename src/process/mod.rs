@@ -1,6 +1,7 @@
 //! Child processes that end, with all that they started, when we are cancelled or killed.
 
 mod cancel;
+mod excerpt;
 mod job;
 mod sandbox;
 #[cfg_attr(unix, path = "tree_unix.rs")]
