@@ -3,13 +3,12 @@
 //! None of the retries here count as an attempt at the step: they are not the member's doing.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::EventKind;
-use super::session::{Session, lock};
+use super::session::Session;
 use super::shift::Halt;
+use super::stall::Watch;
 use crate::clock::Span;
 use crate::plan::{Access, Actor, Duty, Gate, Step, Tier};
 use crate::process::Cancel;
@@ -225,7 +224,7 @@ impl<'a> Agent<'a> {
         })?;
 
         let cancel = self.cancel.with_timeout(self.timeout());
-        let watch = Watch { last_sign: Mutex::new(Instant::now()), cancel: &cancel };
+        let watch = Watch::new(&cancel);
         let ask = session.driver.ask.map(|ask| {
             |question: &str| watch.while_paused(|| ask(&format!("{}: {question}", step.id)))
         });
@@ -250,7 +249,7 @@ impl<'a> Agent<'a> {
         let patience = runtime.reports_progress().then_some(session.settings.stall_after);
         let (outcome, stalled) = watch.during(patience, || {
             runtime.take_turn(&turn, &mut |activity| {
-                *lock(&watch.last_sign) = Instant::now();
+                watch.sign_of_life();
                 reported_usage |= matches!(activity, Activity::Spent(_));
                 if let Err(error) = self.note(activity, &mut lines) {
                     unrecorded = Err(error);
@@ -283,7 +282,9 @@ impl<'a> Agent<'a> {
                 self.spent += usage;
                 return self.session.record(EventKind::Spent { step, usage });
             }
-            Activity::Said(text) if text.trim().is_empty() => return Ok(()),
+            Activity::Said(text) if *lines >= MAX_RECORDED_LINES || text.trim().is_empty() => {
+                return Ok(());
+            }
             Activity::Said(text) => EventKind::Said { step, text: brief(&text) },
             Activity::Did(action) | Activity::Notice(action) => {
                 EventKind::Did { step, action: brief(&action) }
@@ -324,42 +325,4 @@ fn tool_server(view: &Workspace) -> Result<ToolServer> {
         args: vec!["-C".into(), view.cwd.to_string_lossy().into_owned(), "mcp".into()],
         env: env.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
     })
-}
-
-/// Cancels a turn that has gone silent.
-struct Watch<'a> {
-    last_sign: Mutex<Instant>,
-    cancel: &'a Cancel,
-}
-
-impl Watch<'_> {
-    /// Runs `turn`, and says whether it was cancelled for a silence longer than `patience`.
-    fn during<T>(&self, patience: Option<Duration>, turn: impl FnOnce() -> T) -> (T, bool) {
-        let Some(patience) = patience else { return (turn(), false) };
-        let (running, over) = mpsc::channel::<()>();
-        std::thread::scope(|scope| {
-            let watcher = scope.spawn(move || {
-                loop {
-                    let Some(left) = patience.checked_sub(lock(&self.last_sign).elapsed()) else {
-                        self.cancel.cancel();
-                        return true;
-                    };
-                    if over.recv_timeout(left) != Err(RecvTimeoutError::Timeout) {
-                        return false;
-                    }
-                }
-            });
-            let outcome = turn();
-            drop(running);
-            (outcome, watcher.join().unwrap_or_default())
-        })
-    }
-
-    /// Time spent waiting for the user is no silence of the agent's.
-    fn while_paused<T>(&self, wait: impl FnOnce() -> T) -> T {
-        let mut last_sign = lock(&self.last_sign);
-        let outcome = wait();
-        *last_sign = Instant::now();
-        outcome
-    }
 }

@@ -1,8 +1,10 @@
 //! Removes what finished runs leave behind. Work that is not merged stays, unless the user insists.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
-use super::{Run, RunState, RunStatus, finish};
+use super::{Run, RunState, RunStatus, desk, finish};
 use crate::git::Repo;
 use crate::{Error, Result, RunId, Workspace, files};
 
@@ -32,14 +34,38 @@ pub fn clean(ws: &Workspace, runs: Vec<Run>, force: bool, dry_run: bool) -> Resu
             Err(error) => cleaned.kept.push((id, error.to_string())),
         }
     }
+    cleaned.kept.extend(abandoned_desks(ws)?);
     Ok(cleaned)
 }
 
+/// With no journal, nothing says whether the work at a desk was saved, so a person must look.
+fn abandoned_desks(ws: &Workspace) -> Result<Vec<(RunId, String)>> {
+    let Ok(home) = files::real_path(&desk::home(&ws.env)?) else { return Ok(Vec::new()) };
+    let abandoned = |desk: PathBuf| {
+        let folder = desk.strip_prefix(&home).ok()?.iter().next()?.to_str()?;
+        // The project's name comes first, and then the three parts of the run's id.
+        let id = folder[folder.rmatch_indices('-').nth(2)?.0 + 1..].parse().ok()?;
+        let advice = format!("look in {}, then `git worktree remove --force` it", desk.display());
+        (desk.exists() && Run::open(ws, &id).is_err())
+            .then(|| (id, format!("its journal is gone; {advice}")))
+    };
+    Ok(ws.repo()?.worktrees()?.into_iter().filter_map(abandoned).collect())
+}
+
 fn reason_to_keep(repo: &Repo, run: &Run, force: bool) -> Result<Option<&'static str>> {
-    if run.is_driven() || force {
-        return Ok(run.is_driven().then_some("it is running"));
+    if run.is_driven() {
+        return Ok(Some("it is running"));
     }
-    let state = run.state()?;
+    let state = run.state();
+    if let Some(branch) = state.as_ref().ok().and_then(|state| state.origin.branch.as_ref())
+        && repo.checkout_of(branch)?.is_some()
+    {
+        return Ok(Some("its branch is checked out"));
+    }
+    if force {
+        return Ok(None);
+    }
+    let state = state?;
     Ok(if state.status == RunStatus::Waiting {
         Some("it waits for approval")
     } else if state.status != RunStatus::Done && state.origin.desks.exists() {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use walkdir::WalkDir;
 
 use super::checkout::{self, Uncommitted};
-use super::{EventKind, Options, Origin, Run, Start, Tail, agent};
+use super::{EventKind, Options, Origin, Run, Start, Tail, agent, desk};
 use crate::git::{Commit, Repo};
 use crate::plan::{Actor, Plan};
 use crate::store::Store;
@@ -160,7 +160,7 @@ fn direct_entries(ws: &Workspace, delivers: bool) -> Result<Option<PathBuf>> {
 fn desks_dir(ws: &Workspace, id: &RunId) -> Result<PathBuf> {
     let root = ws.repo()?.root();
     let name = text::slug(&root.file_name().unwrap_or_default().to_string_lossy(), 24);
-    let parent = ws.env.state_dir()?.join("worktrees");
+    let parent = desk::home(&ws.env)?;
     files::create_dir(&parent)?;
     Ok(files::real_path(&parent)?.join(format!("{name}-{id}")))
 }

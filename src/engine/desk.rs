@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::checkout;
 use crate::git::{Commit, Repo, Staging, literal};
+use crate::process::Cancel;
 use crate::{Env, Result, files};
 
 pub(super) struct Desk {
@@ -88,12 +89,32 @@ impl Desk {
     /// Takes note of what `setup` made, and undoes what it changed.
     pub fn setup_done(&mut self) -> Result<()> {
         self.repo.git(["reset", "-q", "--hard"]).run()?;
-        self.fixtures = self
-            .repo
-            .git(["ls-files", "-z", "--others", "--directory", "--exclude-standard"])
-            .fields()?;
+        // An empty folder is no fixture: it is there for the agent to fill.
+        self.fixtures = self.untracked(&["--directory", "--no-empty-directory"], &[])?;
         self.needs_setup = false;
         Ok(())
+    }
+
+    fn untracked(&self, flags: &[&str], pathspecs: &[String]) -> Result<Vec<String>> {
+        let list = self.repo.git(["ls-files", "-z", "--others", "--exclude-standard"]);
+        list.args(flags).arg("--").args(pathspecs).fields()
+    }
+
+    /// The folders that hold a repository of their own and are not in the index.
+    pub fn nested_repositories(&self) -> Result<Vec<String>> {
+        let mut paths = self.untracked(&[], &self.all_but_fixtures())?;
+        paths.retain(|path| path.ends_with('/'));
+        Ok(paths)
+    }
+
+    fn all_but_fixtures(&self) -> Vec<String> {
+        let fixtures = self.fixtures.iter().map(|path| format!(":(top,literal,exclude){path}"));
+        std::iter::once(".".to_owned()).chain(fixtures).collect()
+    }
+
+    /// An agent or a gate that we ended in the middle of a Git command leaves the index locked.
+    fn unlock_index(&self) {
+        std::fs::remove_file(self.repo.git_dir().join("index.lock")).ok();
     }
 
     /// Stages the files as they are, with `forced` even if it is ignored, and returns their tree.
@@ -101,10 +122,10 @@ impl Desk {
         if self.in_place {
             return Staging::of_files(&self.repo, &[])?.tree();
         }
-        let fixtures = self.fixtures.iter().map(|path| format!(":(top,literal,exclude){path}"));
-        self.repo.git(["add", "-A", "--", "."]).args(fixtures).run()?;
+        self.unlock_index();
+        self.repo.git(["add", "-A", "--sparse", "--"]).args(self.all_but_fixtures()).run()?;
         if self.root().join(forced).is_dir() {
-            self.repo.git(["add", "-A", "-f", "--", &literal(forced)]).run()?;
+            self.repo.git(["add", "-A", "--sparse", "-f", "--", &literal(forced)]).run()?;
         }
         self.repo.git(["write-tree"]).run()
     }
@@ -128,6 +149,7 @@ impl Desk {
     /// Puts the files back to `tree`, after a gate or a judge has had its hands on them.
     pub fn restore(&self, tree: &str) -> Result<()> {
         if !self.in_place {
+            self.unlock_index();
             self.repo.git(["read-tree", "--reset", "-u", tree]).run()?;
             let kept =
                 self.fixtures.iter().map(|path| format!("--exclude=/{}", path.replace('[', "\\[")));
@@ -150,35 +172,45 @@ impl Desk {
     }
 
     /// Commits the staged work on top of the start, whatever commits the agent made by itself.
-    /// `Ok(Err(_))` is Git's refusal, usually a hook's.
-    pub fn commit(&self, message: &str, with_hooks: bool) -> Result<Result<Commit>> {
+    /// Hooks run if they are given a limit. `Ok(Err(_))` is Git's refusal, usually a hook's.
+    pub fn commit(&self, message: &str, hooks: Option<&Cancel>) -> Result<Result<Commit>> {
         if self.in_place {
             return checkout::snapshot(&self.repo, Some(&self.start), &[]).map(Ok);
         }
         self.repo.git(["update-ref", "--no-deref", "HEAD", self.start.as_str()]).run()?;
-        let repo = if with_hooks { &self.hooked } else { &self.repo };
-        let commit = repo.git(["commit", "-q", "--allow-empty", "--cleanup=whitespace", "-F", "-"]);
-        Ok(commit.stdin(message).run().and_then(|_| self.repo.resolve("HEAD")))
+        let commit = ["commit", "-q", "--allow-empty", "--cleanup=whitespace", "-m", message];
+        let committed = match hooks {
+            None => self.repo.git(commit).run().map(drop),
+            // Signing may have to ask for a passphrase at the terminal.
+            Some(_) if self.repo.signs_commits()? => self.hooked.git(commit).run().map(drop),
+            Some(limit) => self.hooked.git(commit).run_until(limit),
+        };
+        Ok(committed.and_then(|()| self.repo.resolve("HEAD")))
     }
 
     /// Replays `work` on `tip`. On a conflict the desk starts from `tip` from now on, with markers
-    /// in the files that are returned.
+    /// in the files that are returned. On an error it keeps its start.
     pub fn rebase(&mut self, work: &Commit, tip: &Commit) -> Result<Result<Commit, Vec<String>>> {
         if self.in_place || self.start == *tip {
             return Ok(Ok(work.clone()));
         }
+        let start = self.start.clone();
+        self.replay(work, tip).inspect_err(|_| self.start = start)
+    }
+
+    fn replay(&mut self, work: &Commit, tip: &Commit) -> Result<Result<Commit, Vec<String>>> {
         self.begin(tip)?;
         let picked =
             self.repo.git(["cherry-pick", "--keep-redundant-commits", work.as_str()]).output()?;
         if picked.code == Some(0) {
             return self.repo.resolve("HEAD").map(Ok);
         }
+        self.repo.git(["cherry-pick", "--quit"]).run()?;
         let conflicts = self.repo.git(["diff", "-z", "--name-only", "--diff-filter=U"]).fields()?;
         if conflicts.is_empty() {
             return Err(picked.into_error("cherry-pick"));
         }
-        self.repo.git(["cherry-pick", "--quit"]).run()?;
-        self.repo.git(["add", "-u"]).run()?;
+        self.repo.git(["add", "-u", "--sparse"]).run()?;
         Ok(Err(conflicts))
     }
 
@@ -190,6 +222,11 @@ impl Desk {
         };
         paths.iter().filter(has_marker).cloned().collect()
     }
+}
+
+/// Holds a folder of desks for each run, of whichever repository.
+pub(super) fn home(env: &Env) -> Result<PathBuf> {
+    Ok(env.state_dir()?.join("worktrees"))
 }
 
 pub(super) fn path(desks: &Path, number: usize) -> PathBuf {

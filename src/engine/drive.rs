@@ -1,12 +1,14 @@
 //! Taking a run on: owning it or following its owner, and recovering from a kill.
 
+use std::collections::BTreeMap;
 use std::process::Stdio;
 use std::time::Duration;
 
+use super::branch::Branch;
 use super::desk::{self, Desk};
 use super::session::Session;
-use super::{Event, EventKind, Run, RunState, RunStatus, Start, StepStatus, Tail};
-use super::{checkout, finish, scheduler};
+use super::{Event, EventKind, Run, RunState, RunStatus, Start, Tail};
+use super::{checkout, finish, scheduler, strays};
 use crate::process::{self, Cancel};
 use crate::{Error, Result, ResultExt, files};
 
@@ -65,22 +67,24 @@ impl Run {
         let is_over = journal.state().status == RunStatus::Done && journal.state().is_complete();
         let session = Session::open(self, driver, journal)?;
         if !is_over {
-            line_up_branch(&session)?;
+            Branch::take(&session)?;
             salvage(&session)?;
             session.record(EventKind::Driven)?;
-            let halted = scheduler::work_through(&session)?;
-            finish::end(&session, halted)?;
+            while !finish::end(&session, scheduler::work_through(&session)?)? {}
         }
         finish::merge_if_asked(&session)?;
         Ok(session.state(RunState::clone))
     }
 
-    /// Has a background process carry the run on, and returns once one has taken it.
+    /// Has a background process carry the run on, and returns once a process has it in hand.
     pub fn detach(&self) -> Result<()> {
         self.refuse_agents()?;
         let mut journal = self.tail()?;
         journal.poll()?;
-        let followed = self.is_driven();
+        // An owner obeys all that comes before its `Ended`, and nothing after.
+        if journal.state().status == RunStatus::Running && self.is_driven() {
+            return Ok(());
+        }
         let output = self.dir.join("detached.log");
         let mut command = self.ws.env.command(self.ws.env.squad_program()?);
         command.args(["resume", "--json", self.id().as_str()]).current_dir(&self.ws.cwd);
@@ -88,7 +92,7 @@ impl Run {
         command.stderr(std::fs::File::create(&output).on("write", &output)?);
         let mut child =
             process::spawn_detached(command).context("cannot start the run in the background")?;
-        while !followed && !journal.poll()?.iter().any(|event| event.kind == EventKind::Driven) {
+        while !journal.poll()?.iter().any(|event| event.kind == EventKind::Driven) {
             match child.try_wait().context("cannot wait for the run")? {
                 Some(_) if self.is_driven() || self.state()?.status == RunStatus::Done => {
                     return Ok(());
@@ -108,46 +112,26 @@ impl Run {
     }
 }
 
-/// Makes the branch and the journal agree. A kill can leave the branch behind, and a person may
-/// have committed to it while the run waited.
-fn line_up_branch(session: &Session<'_>) -> Result<()> {
-    let Some(branch) = &session.origin.branch else { return Ok(()) };
-    let (repo, reference) = (&session.repo, format!("refs/heads/{branch}"));
-    let Some(actual) = repo.find(&reference)? else { return session.move_branch(None) };
-    let checkout = repo.git(["for-each-ref", "--format=%(worktreepath)", &reference]).run()?;
-    if !checkout.is_empty() {
-        return Err(Error::new(format!(
-            "the run's branch `{branch}` is checked out in {checkout}"
-        ))
-        .hint("switch to another branch there, then run `squad resume`"));
-    }
-    let tip = session.state(|state| state.tip.clone());
-    if actual == tip {
-        Ok(())
-    } else if repo.is_ancestor(&actual, &tip)? {
-        session.move_branch(Some(&actual))
-    } else {
-        session.record(EventKind::BranchMoved { tip: actual })
-    }
-}
-
 /// Keeps what a killed process left at its desks. Those steps start afresh, so that a resumed run
 /// gives the same result as one that was never cut short.
 fn salvage(session: &Session<'_>) -> Result<()> {
-    let unsaved = |status| matches!(status, StepStatus::Running | StepStatus::Failed);
-    let (tip, left): (_, Vec<_>) = session.state(|state| {
-        let steps = state.steps.iter().filter(|step| unsaved(step.status) && step.turns > 0);
-        (state.tip.clone(), steps.filter_map(|step| Some((step.id.clone(), step.desk?))).collect())
+    // Whatever a step's status is: it may have been skipped or set to run again since.
+    let (tip, last_users) = session.state(|state| {
+        let mut steps: Vec<_> = state.steps.iter().filter(|step| step.turns > 0).collect();
+        steps.sort_by_key(|step| step.started);
+        let desks = steps.iter().filter_map(|step| Some((step.desk?, step.id.clone())));
+        (state.tip.clone(), BTreeMap::from_iter(desks))
     });
-    for (step, number) in left {
+    for (number, step) in last_users {
         let path = desk::path(&session.origin.desks, number);
         if session.origin.options.start == Start::InPlace || !path.exists() {
             continue;
         }
         let Ok(desk) = Desk::existing(&session.ws.env, &path, &tip) else { continue };
+        strays::absorb_repositories(&desk, &[])?;
         let work = checkout::snapshot(desk.repo(), None, &[&session.team_path()])?;
         if !session.repo.is_ancestor(&work, &tip)? {
-            session.set_aside(&step, &work, "it starts again without its unfinished changes")?;
+            session.set_aside(&step, &work, "the run goes on without its unfinished changes")?;
         }
     }
     finish::remove_desks(&session.repo, &session.origin.desks, &[])

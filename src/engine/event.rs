@@ -191,6 +191,14 @@ impl EventKind {
         }
     }
 
+    /// Whether a person wants something of whoever drives the run.
+    pub(super) fn is_order(&self) -> bool {
+        match self {
+            Self::Controlled { control, .. } => !matches!(control, Control::Progress { .. }),
+            kind => matches!(kind, Self::StepsAdded { .. }),
+        }
+    }
+
     /// One printable line, without the step's name. `None` for bookkeeping.
     pub fn describe(&self) -> Option<String> {
         let with = |head: String, detail: &str| match detail {

@@ -2,22 +2,36 @@
 
 use std::path::Path;
 
+use super::branch::Branch;
 use super::desk;
 use super::scheduler::Halted;
 use super::session::Session;
-use super::{Ending, EventKind, RunState, RunStatus, StepStatus};
+use super::{Ending, EventKind, RunState, RunStatus, StepState, StepStatus};
 use crate::git::{Repo, Staging, literal};
+use crate::plan::Step;
 use crate::{Error, Result, ResultExt, Workspace, clock, files, memory};
 
-pub(super) fn end(session: &Session<'_>, halted: Halted) -> Result<()> {
-    let (status, cause) = session.state(|state| outcome(state, halted.stop));
+/// Returns false if an order came in since the scheduler last looked, so that it must look again.
+pub(super) fn end(session: &Session<'_>, halted: Halted) -> Result<bool> {
+    let must_end = halted.stop.is_some() || !halted.unsaved.is_empty();
+    let (obeyed, (mut status, mut cause)) =
+        session.state(|state| (state.orders, outcome(state, halted.stop)));
+    let is_final = |state: &RunState| must_end || state.orders == obeyed;
+    if status == RunStatus::Done
+        && let Err(error) = Branch::take(session)
+    {
+        (status, cause) = (RunStatus::Failed, Some(error.with_hints()));
+    }
     if status == RunStatus::Done {
         let unused: Vec<_> = session.state(|state| {
-            state.with_status(StepStatus::Pending).map(|step| step.id.clone()).collect()
+            let unused = |(step, state): &(&Step, &StepState)| {
+                step.after_failure && state.status == StepStatus::Pending
+            };
+            state.planned().filter(unused).map(|(step, _)| step.id.clone()).collect()
         });
         for step in unused {
-            session
-                .record(EventKind::StepEnded(Box::new(Ending::new(step, StepStatus::Skipped))))?;
+            let skipped = EventKind::StepEnded(Box::new(Ending::new(step, StepStatus::Skipped)));
+            session.record_if(|state| is_final(state).then_some(skipped))?;
         }
     }
     if status != RunStatus::Waiting
@@ -34,10 +48,12 @@ pub(super) fn end(session: &Session<'_>, halted: Halted) -> Result<()> {
     if let Err(error) = remove_desks(&session.repo, &session.origin.desks, &halted.unsaved) {
         session.warn(None, format!("{error}; `squad clean` tries again"))?;
     }
-    if status == RunStatus::Done && session.origin.options.replies_only {
+    let ended =
+        session.record_if(|state| is_final(state).then_some(EventKind::Ended { status, cause }))?;
+    if ended && status == RunStatus::Done && session.origin.options.replies_only {
         files::remove_dir(&session.run.dir.join("team"))?;
     }
-    session.record(EventKind::Ended { status, cause })
+    Ok(ended)
 }
 
 fn outcome(state: &RunState, stop: Option<String>) -> (RunStatus, Option<String>) {
@@ -81,8 +97,8 @@ fn write_log(session: &Session<'_>, state: &RunState) -> Result<()> {
         return files::write(&files::join_within(team, &name, team)?, log);
     }
     let blob = repo.git(["hash-object", "-w", "--stdin"]).stdin(log).run()?;
-    let staging = Staging::empty(repo)?;
-    staging.git(["read-tree", state.tip.as_str()]).run()?;
+    let (branch, staging) = (Branch::take(session)?, Staging::empty(repo)?);
+    staging.git(["read-tree", branch.tip.as_str()]).run()?;
     staging
         .git([
             "update-index",
@@ -96,9 +112,9 @@ fn write_log(session: &Session<'_>, state: &RunState) -> Result<()> {
     let message =
         format!("{}\n\nSquad-Run: {}\n", session.subjects.subject("Log the run"), origin.id);
     session.record(EventKind::BranchMoved {
-        tip: repo.commit_tree(&staging.tree()?, &state.tip, &message)?,
+        tip: repo.commit_tree(&staging.tree()?, &branch.tip, &message)?,
     })?;
-    session.move_branch(Some(&state.tip))
+    branch.advance()
 }
 
 pub(super) fn merge_if_asked(session: &Session<'_>) -> Result<()> {

@@ -9,6 +9,7 @@
 //! after, so a kill at any point loses at most the steps that were running.
 
 mod agent;
+mod branch;
 mod charges;
 mod checkout;
 mod clean;
@@ -29,7 +30,9 @@ mod run;
 mod scheduler;
 mod session;
 mod shift;
+mod stall;
 mod state;
+mod strays;
 pub mod verdict;
 
 pub use charges::Charge;

@@ -102,7 +102,7 @@ struct DraftStep {
 fn draft_in(reply: &str) -> Result<Draft> {
     let opens_plan = |at: &usize| reply[at + 1..].trim_start().starts_with("\"steps\"");
     let objects = || reply.match_indices('{').map(|(at, _)| at);
-    let start = objects().filter(opens_plan).next_back().or(objects().next());
+    let start = objects().rfind(opens_plan).or(objects().next());
     let start = start.ok_or_else(|| Error::new("the reply holds no JSON object"))?;
     Draft::deserialize(&mut serde_json::Deserializer::from_str(&reply[start..]))
         .context("its JSON is wrong")

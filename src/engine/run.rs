@@ -107,8 +107,8 @@ impl Run {
         }
     }
 
-    /// Records what `by` wants. A process that drives the run obeys at once; with none, call
-    /// [`Self::drive`] or [`Self::detach`] next.
+    /// Records what `by` wants. A process that drives the run obeys at once. To be sure that there
+    /// is one, call [`Self::drive`] or [`Self::detach`] next.
     pub fn control(&self, by: &str, control: Control) -> Result<()> {
         if !matches!(control, Control::Progress { .. }) {
             self.refuse_agents()?;

@@ -107,15 +107,19 @@ fn fail(session: &Session<'_>, step: StepId, seat: &Seat, error: &Error) -> Resu
     if let Some(desk) = &seat.desk {
         session.warn(Some(&step), format!("its files are still in {}", desk.root().display()))?;
     }
-    let ending =
-        Ending { cause: Some(error.with_hints()), ..Ending::new(step, StepStatus::Failed) };
+    let ending = match session.was_interrupted() {
+        true => Ending::new(step, StepStatus::Stopped),
+        false => {
+            Ending { cause: Some(error.with_hints()), ..Ending::new(step, StepStatus::Failed) }
+        }
+    };
     session.record(EventKind::StepEnded(Box::new(ending)))
 }
 
 fn reason_to_stop(session: &Session<'_>, state: &RunState) -> Option<String> {
     let Settings { max_tokens, max_cost, .. } = session.settings;
     let usage = state.usage();
-    if session.driver.cancel.is_cancelled() {
+    if session.was_interrupted() {
         Some("it was interrupted".into())
     } else if let Some(by) = &state.stop_requested {
         Some(format!("{by} stopped it"))

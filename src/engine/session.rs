@@ -59,7 +59,7 @@ pub(super) struct Session<'a> {
     /// The repository, with hooks off.
     pub repo: Repo,
     pub subjects: SubjectStyle,
-    /// Held while a step's work goes onto the branch.
+    /// Held by whoever has the [`super::branch::Branch`].
     pub landing: Mutex<()>,
     /// For each project gate that has failed, whether it fails on the base commit too.
     pub failed_before: Mutex<HashMap<String, bool>>,
@@ -151,22 +151,17 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// A terminal's Ctrl-C also ends the `git` that we are waiting for, which is no step's fault.
+    pub fn was_interrupted(&self) -> bool {
+        self.driver.cancel.is_cancelled()
+    }
+
     pub fn warn(&self, step: Option<&StepId>, text: impl Into<String>) -> Result<()> {
         self.record(EventKind::Warning { step: step.cloned(), text: text.into() })
     }
 
     pub fn did(&self, step: &StepId, action: impl Into<String>) -> Result<()> {
         self.record(EventKind::Did { step: step.clone(), action: action.into() })
-    }
-
-    /// Moves the branch from `old` to the journal's tip. It fails if a person has moved it since.
-    pub fn move_branch(&self, old: Option<&Commit>) -> Result<()> {
-        let Some(branch) = &self.origin.branch else { return Ok(()) };
-        let (tip, old) = (self.state(|state| state.tip.clone()), old.map_or("", Commit::as_str));
-        self.repo
-            .git(["update-ref", &format!("refs/heads/{branch}"), tip.as_str(), old])
-            .run()
-            .map(drop)
     }
 
     /// Keeps work that will not land, and says where it is.

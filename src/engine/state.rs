@@ -139,6 +139,8 @@ pub struct RunState {
     pub merged_into: Option<String>,
     /// Who asked the run to stop.
     pub stop_requested: Option<String>,
+    /// How many times a person has steered the run, or added to it.
+    pub(super) orders: usize,
     pub(super) places: HashMap<StepId, usize>,
 }
 
@@ -156,6 +158,7 @@ impl RunState {
             warnings: Vec::new(),
             merged_into: None,
             stop_requested: None,
+            orders: 0,
             places: HashMap::new(),
         };
         state.add(&steps);
@@ -193,6 +196,7 @@ impl RunState {
 
     pub fn apply(&mut self, event: &Event) {
         self.updated = event.at;
+        self.orders += usize::from(event.kind.is_order());
         match &event.kind {
             EventKind::Created(_) => {}
             EventKind::Driven => self.take_on(),

@@ -5,7 +5,11 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use super::{Commit, Repo};
+use crate::process::{Cancel, Exit, Job};
 use crate::{Env, Error, Result, ResultExt, text};
+
+/// How much of what Git said goes into an error.
+const ERROR_BYTES: usize = 4_000;
 
 /// One call of `git`, not yet made.
 #[must_use]
@@ -94,6 +98,17 @@ impl Git {
         self.command
     }
 
+    /// Runs it away from the terminal, and ends it and its hooks if `cancel` comes first.
+    pub fn run_until(self, cancel: &Cancel) -> Result<()> {
+        let captured = Job::spawn(self.command)?.capture(cancel, ERROR_BYTES)?;
+        let outcome = match captured.exit {
+            exit if exit.success() => return Ok(()),
+            Exit::Cancelled if cancel.timed_out() => "timed out",
+            _ => "failed",
+        };
+        Err(Error::new(format!("`git {}` {outcome}: {}", self.verb, captured.output.trim())))
+    }
+
     /// Runs it, whatever its exit code.
     pub fn output(mut self) -> Result<Output> {
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
@@ -150,7 +165,7 @@ impl Git {
 impl Output {
     pub fn into_error(self, verb: &str) -> Error {
         let said = format!("{}\n{}", self.stderr.trim(), String::from_utf8_lossy(&self.stdout));
-        let said = text::abridge(said.trim().trim_start_matches("fatal: "), 4000);
+        let said = text::abridge(said.trim().trim_start_matches("fatal: "), ERROR_BYTES);
         Error::new(format!("`git {verb}` failed: {said}"))
     }
 }

@@ -21,9 +21,9 @@ impl<'a> Staging<'a> {
     pub fn of_files(repo: &'a Repo, forced: &[&str]) -> Result<Self> {
         let staging = Self::empty(repo)?;
         staging.copy_index().on("copy the index of", repo.root())?;
-        staging.git(["add", "-A"]).run()?;
+        staging.git(["add", "-A", "--sparse"]).run()?;
         for path in forced.iter().filter(|path| repo.root().join(path).exists()) {
-            staging.git(["add", "-A", "-f", "--", &literal(path)]).run()?;
+            staging.git(["add", "-A", "--sparse", "-f", "--", &literal(path)]).run()?;
         }
         Ok(staging)
     }

@@ -1,7 +1,7 @@
 //! Detached worktrees, and commits that need none.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Commit, Repo};
 use crate::{Error, Result, ResultExt, files};
@@ -40,7 +40,22 @@ impl Repo {
         Ok(())
     }
 
-    /// `git worktree` fails if it reads another worktree that is half made.
+    /// The roots of all the repository's checkouts.
+    pub fn worktrees(&self) -> Result<Vec<PathBuf>> {
+        let _lock = self.lock_worktrees()?;
+        let list = self.git(["worktree", "list", "--porcelain"]).run()?;
+        Ok(list.lines().filter_map(|line| Some(line.strip_prefix("worktree ")?.into())).collect())
+    }
+
+    /// The checkout in which `branch` is checked out, if there is one.
+    pub fn checkout_of(&self, branch: &str) -> Result<Option<PathBuf>> {
+        let _lock = self.lock_worktrees()?;
+        let reference = format!("refs/heads/{branch}");
+        let path = self.git(["for-each-ref", "--format=%(worktreepath)", &reference]).run()?;
+        Ok((!path.is_empty()).then(|| path.into()))
+    }
+
+    /// Git fails if it reads another worktree that is half made.
     fn lock_worktrees(&self) -> Result<File> {
         let path = self.common_dir().join("squad/worktrees.lock");
         let lock = files::lock_file(&path)?;
@@ -48,15 +63,16 @@ impl Repo {
         Ok(lock)
     }
 
+    pub fn signs_commits(&self) -> Result<bool> {
+        let setting = self.git(["config", "--bool", "commit.gpgSign"]).optional()?;
+        Ok(setting.is_some_and(|value| value == "true"))
+    }
+
     /// Commits `tree` as the user, signed if they sign their commits. No ref moves.
     pub fn commit_tree(&self, tree: &str, parent: &Commit, message: &str) -> Result<Commit> {
         // Unlike `commit`, `commit-tree` does not read this setting.
-        let signs = self
-            .git(["config", "--bool", "commit.gpgSign"])
-            .optional()?
-            .is_some_and(|value| value == "true");
         self.git(["commit-tree", tree, "-p", parent.as_str()])
-            .args(signs.then_some("-S"))
+            .args(self.signs_commits()?.then_some("-S"))
             .stdin(message)
             .commit()
     }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use crate::engine::{self, Control, Options, Run, RunState, RunStatus, Start, StepStatus};
 use crate::memory::recall;
-use crate::process::Cancel;
 use crate::runtime::Preferences;
 use crate::{Error, Result, StepId, Workspace, plan, text};
 
@@ -61,17 +60,8 @@ pub fn steer(run: &Run, by: &str, control: Control) -> Result<()> {
             ))),
         };
     }
-    let was_driven = run.is_driven();
     run.control(by, control)?;
-    // A process that has just reached a checkpoint may be on its way out, and not look again.
-    while run.is_driven() {
-        let state = run.state()?;
-        if state.is_blocked() || state.with_status(StepStatus::Running).next().is_some() {
-            return Ok(());
-        }
-        std::thread::sleep(Cancel::POLL);
-    }
-    if !was_driven || run.state()?.status == RunStatus::Waiting { run.detach() } else { Ok(()) }
+    run.detach()
 }
 
 /// The step that a person means when they name none: the only one in that state.

@@ -1,6 +1,7 @@
 //! Repositories in awkward states: a clear message, and nothing lost.
 
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 
 use super::*;
 
@@ -105,4 +106,26 @@ fn a_task_is_text_and_an_agents_escape_sequences_do_not_reach_the_terminal() {
         project.squad(["run", "--member", "backend", "--agent-cmd", &agent, task]).success();
     assert!(noted(&project, "prompt").contains(task) && !project.home.join("ran").exists());
     assert!(!(outcome.stdout + &outcome.stderr).contains(['\x1b', '\x07']));
+}
+
+#[test]
+fn a_hook_that_hangs_is_ended_and_the_work_is_kept() {
+    let project = project();
+    hook(&project, "pre-commit", "kill -TERM $(cat $HOME/squad); sleep 600");
+    let run = one_step(&project, "touch code; echo $PPID > $HOME/squad", &[]).exits(1).json();
+    assert_eq!(run["status"], "stopped");
+    assert_eq!(code_changes(&project, &run), ["code"]);
+}
+
+#[test]
+fn a_ctrl_c_that_also_hits_git_stops_the_run_and_keeps_the_work() {
+    let project = project();
+    // The filter runs inside `git add`, and signals its process group once, as a terminal does.
+    let filter = "if [ ! -f $HOME/once ]; then touch $HOME/once; kill -INT 0; fi; cat";
+    project.git(["config", "filter.interrupt.clean", filter]);
+    project.write(".git/info/attributes", "code filter=interrupt\n");
+    let words = pipeline(&project, json!([{"id": "a", "on_failure": "revert"}]), "echo x > code");
+    let run = Outcome::of(project.command("squad").args(words).process_group(0)).exits(1).json();
+    assert_eq!(run["status"], "stopped");
+    assert_eq!(code_changes(&project, &run), ["code"]);
 }

@@ -1,5 +1,6 @@
 //! Runs.
 
+mod branch;
 mod delivery;
 mod gates;
 mod hardship;
@@ -7,6 +8,7 @@ mod planning;
 mod recovery;
 mod reviews;
 mod scheduling;
+mod strays;
 mod wording;
 
 use serde_json::{Value, json};

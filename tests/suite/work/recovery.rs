@@ -4,7 +4,7 @@ use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustix::process::{Pid, Signal, getpid, kill_process, test_kill_process};
-use squad::engine::{Driver, Options, Run};
+use squad::engine::{Control, Driver, EventKind, Options, Run, RunStatus};
 use squad::process::Cancel;
 
 use super::*;
@@ -59,6 +59,49 @@ fn a_kill_leaves_no_agent_and_its_work_is_set_aside() {
     project.squad(["resume"]).success().says("without its unfinished changes");
     let aside = project.git(["for-each-ref", "--format=%(refname)", "refs/squad/aside"]);
     assert_eq!(project.git(["show", "--format=", "--name-only", &aside]), "half");
+}
+
+#[test]
+fn skipping_a_step_that_was_killed_keeps_its_work_too() {
+    let project = project();
+    let mut process = start_hanging(&project);
+    process.kill().and_then(|()| process.wait()).unwrap();
+    wait_for_no_agent(&project);
+    project.squad(["skip", "slow"]).success().says("without its unfinished changes");
+}
+
+#[test]
+fn clean_names_a_worktree_whose_journal_is_gone_and_leaves_it() {
+    let project = project();
+    let mut process = start_hanging(&project);
+    process.kill().and_then(|()| process.wait()).unwrap();
+    std::fs::remove_dir_all(project.root.join(".git/squad/runs")).unwrap();
+    project.squad(["clean", "--force"]).success().says("its journal is gone");
+    assert_eq!(project.git(["worktree", "list"]).lines().count(), 2);
+}
+
+#[test]
+fn an_order_that_comes_while_the_owner_is_leaving_is_obeyed() {
+    let project = project();
+    let words = pipeline(&project, json!([{"id": "a"}]), "echo x >> $HOME/turns");
+    let ws = squad::Workspace::at(&project.library_env(), &project.root).unwrap();
+    let plan = squad::plan::read::load(&ws, &words[3], "The goal", &Default::default()).unwrap();
+    let mut options = Options::default();
+    options.agent.agent_cmd = Some(words[5].clone());
+    let run = Run::create(&ws, plan, options).unwrap();
+    let (once, cancel) = (std::sync::Once::new(), Cancel::default());
+    let driver = Driver {
+        // The log is committed after the scheduler's last look at the journal.
+        on_event: &|event, state| {
+            if matches!(event.kind, EventKind::BranchMoved { .. }) {
+                let step = state.steps[0].id.clone();
+                once.call_once(|| run.control("Test", Control::Rerun { step }).unwrap());
+            }
+        },
+        ..Driver::quiet(&cancel)
+    };
+    assert_eq!(run.drive(&driver).unwrap().status, RunStatus::Done);
+    assert_eq!(noted(&project, "turns"), "x\nx\n");
 }
 
 #[test]

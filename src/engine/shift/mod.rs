@@ -1,23 +1,24 @@
 //! One step from start to end: turns of its agent until the work holds, then onto the branch.
 
+mod landing;
+mod reply;
+
 use std::path::{Path, PathBuf};
 
 use super::agent::Agent;
+use super::branch::Branch;
 use super::checkout::some_of;
 use super::desk::{self, Desk};
 use super::gates::Gates;
 use super::harvest::{Harvest, Work};
 use super::scheduler::Seat;
-use super::session::{Session, lock};
-use super::{Ending, EventKind, Start, StepStatus, Verdict, lockout, planner, prompt, verdict};
-use crate::git::Commit;
-use crate::plan::{Access, Actor, Checkpoint, Duty, Exhausted, OnFailure, Review, Step};
+use super::session::Session;
+use super::{Ending, EventKind, Start, StepStatus, lockout, prompt};
+use crate::plan::{Access, Actor, Step};
 use crate::process::Cancel;
 use crate::{Error, Result, ResultExt, Workspace, files, text};
 
 const MAX_CONFLICTS: u32 = 3;
-const VERDICT_ONLY: &str =
-    "Reply with one line only: `VERDICT:` and one of PASS, CONCERNS and FAIL.";
 
 /// Why a step ends before its work holds.
 pub(super) enum Halt {
@@ -71,7 +72,7 @@ pub(super) fn work(
     cancel: &Cancel,
 ) -> Result<()> {
     let (origin, env) = (&session.origin, &session.ws.env);
-    let tip = session.state(|state| state.tip.clone());
+    let tip = Branch::take(session)?.tip;
     let mut desk = match seat.desk.take() {
         Some(desk) => desk,
         None if origin.options.start == Start::InPlace => {
@@ -184,6 +185,7 @@ impl Shift<'_> {
                     .map_err(refused_commit),
             };
             match committed {
+                Err(_) if cancel.is_cancelled() => return Err(Halt::Stopped),
                 Err(fault) if attempt >= attempts => return Err(Halt::Failed(fault.cause)),
                 Err(fault) => (attempt, feedback) = (attempt + 1, Some(fault.feedback)),
                 Ok(commit) => {
@@ -217,183 +219,6 @@ impl Shift<'_> {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Takes the verdict or the plan out of the reply.
-    fn read_reply(&mut self) -> Result<Option<Fault>> {
-        let (cause, again) = match &self.step.duty {
-            Duty::Work => return Ok(None),
-            Duty::Review(_) => {
-                self.ending.verdict = verdict::parse(&self.ending.reply);
-                match self.ending.verdict {
-                    Some(_) => return Ok(None),
-                    None => ("the reply has no verdict".to_owned(), VERDICT_ONLY),
-                }
-            }
-            Duty::Plan => match planner::read(self.session, self.step, &self.ending.reply) {
-                Ok(steps) => {
-                    self.ending.added = steps;
-                    return Ok(None);
-                }
-                Err(error) => (
-                    format!("the plan is not valid: {}", error.with_hints()),
-                    "Give the whole plan again.",
-                ),
-            },
-        };
-        self.session.did(&self.step.id, &cause)?;
-        let feedback = format!("Your reply could not be used: {cause}\n\n{again}");
-        Ok(Some(Fault { cause, feedback }))
-    }
-
-    /// A checkpoint that depends on the verdict leaves a missing one to a person.
-    fn end_without_answer(&mut self, fault: Fault) -> Result<(), Halt> {
-        let asks_a_person =
-            matches!(self.step.checkpoint, Checkpoint::OnConcerns | Checkpoint::OnFail);
-        if !asks_a_person || self.step.review().is_none() {
-            return Err(Halt::Failed(fault.cause));
-        }
-        (self.ending.status, self.ending.cause) = (StepStatus::Waiting, Some(fault.cause));
-        Ok(self.keep_work()?)
-    }
-
-    fn is_rejection(&self) -> bool {
-        let least = |review: &Review| if review.strict { Verdict::Concerns } else { Verdict::Fail };
-        self.step.review().is_some_and(|review| self.ending.verdict >= Some(least(review)))
-    }
-
-    /// Decides what follows from work that holds.
-    fn conclude(&mut self) {
-        let verdict = self.ending.verdict;
-        let waits = match self.step.checkpoint {
-            Checkpoint::Never => false,
-            Checkpoint::Always => true,
-            Checkpoint::OnConcerns => verdict >= Some(Verdict::Concerns),
-            Checkpoint::OnFail => verdict >= Some(Verdict::Fail),
-        };
-        let settled = if waits { StepStatus::Waiting } else { StepStatus::Done };
-        (self.ending.status, self.ending.cause, self.ending.sent_back) =
-            (settled, None, Vec::new());
-        let Some(review) = self.step.review().filter(|_| self.is_rejection()) else { return };
-
-        let rejections = 1 + self
-            .session
-            .state(|state| state.step(&self.step.id).map_or(0, |step| step.rejections));
-        if !review.on_reject.is_empty() && rejections < review.max_cycles {
-            self.ending.status = StepStatus::Pending;
-            self.ending.sent_back = prompt::steps_to_revise(&self.ending.reply, &review.on_reject);
-            return;
-        }
-        let leaves_it_to_a_person = waits && self.step.checkpoint != Checkpoint::Always;
-        self.ending.status = match review.exhausted {
-            Exhausted::Continue => return,
-            Exhausted::Fail
-                if !leaves_it_to_a_person && self.step.on_failure == OnFailure::Continue =>
-            {
-                StepStatus::Skipped
-            }
-            Exhausted::Fail if !leaves_it_to_a_person => StepStatus::Failed,
-            Exhausted::Fail | Exhausted::Checkpoint => StepStatus::Waiting,
-        };
-        self.ending.cause = Some(format!(
-            "{} rejected the work {}",
-            self.actor,
-            text::count(rejections as usize, "time")
-        ));
-    }
-
-    fn commit(&self, with_hooks: bool) -> Result<Result<Commit>> {
-        let (run, step) = (self.session.run.id(), self.step);
-        if self.session.origin.options.replies_only {
-            return super::checkout::snapshot(self.desk.repo(), Some(&self.desk.start), &[])
-                .map(Ok);
-        }
-        let subject = self.session.subjects.subject(&step.task);
-        let message = format!(
-            "{subject}\n\nSquad-Run: {run}\nSquad-Step: {}\nSquad-Member: {}\n",
-            step.id, self.actor
-        );
-        self.desk.commit(&message, with_hooks)
-    }
-
-    /// Puts `work` on the branch and records the step's end. Returns the paths of a conflict, if
-    /// there is one, and has then done neither.
-    fn land(&mut self, work: Option<Commit>) -> Result<Option<Vec<String>>> {
-        let (session, id) = (self.session, &self.step.id);
-        let _landing = lock(&session.landing);
-        let tip = session.state(|state| state.tip.clone());
-        let commit = match work.map(|work| self.desk.rebase(&work, &tip)).transpose()? {
-            Some(Err(conflicts)) => return Ok(Some(conflicts)),
-            commit => commit.and_then(Result::ok),
-        };
-        let ending = Box::new(Ending { commit: commit.clone(), ..self.ending.clone() });
-        let is_wanted = |state: &super::RunState| {
-            state.step(id).is_some_and(|step| step.status == StepStatus::Running)
-        };
-        let landed =
-            session.record_if(|state| is_wanted(state).then_some(EventKind::StepEnded(ending)))?;
-        match commit {
-            Some(commit) if landed => {
-                self.desk.start = commit;
-                session.move_branch(Some(&tip))?;
-            }
-            Some(commit) => self.undo(&commit, "it was overtaken, so its changes were not used")?,
-            None => {}
-        }
-        Ok(None)
-    }
-
-    fn undo(&mut self, work: &Commit, why: &str) -> Result<()> {
-        self.session.set_aside(&self.step.id, work, why)?;
-        self.desk.discard()
-    }
-
-    fn give_up(&mut self, halt: Halt) -> Result<()> {
-        let (status, cause) = match halt {
-            Halt::Stopped => (StepStatus::Stopped, None),
-            Halt::Skipped(why) => (StepStatus::Skipped, Some(why)),
-            Halt::Failed(cause) if self.step.on_failure == OnFailure::Continue => {
-                self.session
-                    .warn(Some(&self.step.id), format!("this optional step failed: {cause}"))?;
-                (StepStatus::Skipped, Some(cause))
-            }
-            Halt::Failed(cause) => (StepStatus::Failed, Some(cause)),
-        };
-        (self.ending.status, self.ending.cause) = (status, cause);
-        (self.ending.added, self.ending.sent_back) = (Vec::new(), Vec::new());
-        self.keep_work()
-    }
-
-    /// Ends the step with whatever it has: on the branch if that is wanted, and otherwise set aside.
-    fn keep_work(&mut self) -> Result<()> {
-        if !self.has_worked {
-            self.desk.restore(self.desk.start.as_str())?;
-            return self.land(None).map(drop);
-        }
-        let work = match self.staged.take() {
-            Some(work) => self.desk.restore(&work.tree).map(|()| work)?,
-            None => self.harvest()?,
-        };
-        if !work.changed {
-            return self.land(None).map(drop);
-        }
-        let commit = self.commit(false)??;
-        // In place, a change during a read-only step may be the user's own.
-        let strayed = self.step.access == Access::ReadOnly
-            && !work.code.is_empty()
-            && !self.desk.is_in_place();
-        let reverts = self.step.on_failure != OnFailure::Stop
-            && matches!(self.ending.status, StepStatus::Failed | StepStatus::Skipped);
-        if strayed || reverts {
-            self.undo(&commit, "its changes were reverted")?;
-        } else if !self.desk.unresolved(&work.code).is_empty()
-            || self.land(Some(commit.clone()))?.is_some()
-        {
-            self.undo(&commit, "its changes conflict with the branch")?;
-        } else {
-            return Ok(());
-        }
-        self.land(None).map(drop)
     }
 }
 

@@ -1,0 +1,90 @@
+//! Work that a plain `git add` would miss, refuse or mangle.
+
+use super::*;
+
+fn left_out(project: &Project, run: &Value, path: &str) -> String {
+    project.read(format!(".git/squad/runs/{}/left-out/work/{path}", run["id"].as_str().unwrap()))
+}
+
+#[test]
+fn the_files_of_a_nested_repository_are_delivered() {
+    let project = project();
+    for commit in ["true", "git add f; git commit -qm inner"] {
+        let script =
+            format!("git init -q app; cd app; touch f; {commit}; git init -q in; touch in/g");
+        let run = one_step(&project, &script, &[]).success().says("was a Git repository").json();
+        assert_eq!(code_changes(&project, &run), ["app/f", "app/in/g"]);
+    }
+}
+
+#[test]
+fn changes_in_a_submodule_are_copied_out_and_reported() {
+    let project = project();
+    project.git(["clone", "-q", ".", "../library"]);
+    project.git(["config", "--global", "protocol.file.allow", "always"]);
+    let library = project.in_folder("../library").root;
+    project.git(["submodule", "add", "-q", library.to_str().unwrap(), "lib"]);
+    project.commit();
+    let check_out = "git submodule update -q --init";
+    for script in [
+        "echo mine > lib/README.md".to_owned(),
+        format!("{check_out}; echo mine > lib/README.md"),
+        format!("{check_out}; cd lib; echo mine > README.md; git commit -qam inner"),
+    ] {
+        let run = one_step(&project, &script, &[]).success().says("in the submodule lib").json();
+        assert_eq!(left_out(&project, &run, "lib/README.md"), "mine\n");
+    }
+    assert!(!one_step(&project, check_out, &[]).success().stderr.contains("in the submodule"));
+}
+
+#[test]
+fn a_sparse_checkout_gets_files_outside_its_cone_and_loses_none() {
+    let project = project();
+    project.write("elsewhere/old", "");
+    project.commit();
+    project.git(["sparse-checkout", "set", ".squad"]);
+    let run = one_step(&project, "mkdir docs; touch docs/new", &[]).success().json();
+    assert_eq!(code_changes(&project, &run), ["docs/new"]);
+}
+
+#[test]
+fn work_in_a_folder_that_setup_made_is_delivered() {
+    let project = project();
+    project.write(".squad/config.json", r#"{"setup": "mkdir out; touch fixture"}"#);
+    let run = one_step(&project, "touch out/work", &[]).success().json();
+    assert_eq!(code_changes(&project, &run), ["out/work"]);
+}
+
+#[test]
+fn an_agent_that_dies_inside_git_keeps_its_work() {
+    let project = project();
+    let script = r#"touch half "$(git rev-parse --git-dir)/index.lock"; exit 9"#;
+    assert_eq!(code_changes(&project, &one_step(&project, script, &[]).exits(1).json()), ["half"]);
+}
+
+#[test]
+fn text_appended_to_a_utf16_history_becomes_an_entry() {
+    let project = project();
+    let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for member in ["backend", "tester"] {
+        project.write(format!(".squad/agents/{member}/history.md"), wide("\u{feff}# History\r\n"));
+    }
+    project.commit();
+    std::fs::write(project.home.join("wide"), wide("- Ovens run hot.\r\n")).unwrap();
+    let script = "cat $HOME/wide >> .squad/agents/backend/history.md
+        echo '- Tins are small.' >> .squad/agents/tester/history.md";
+    let outcome = one_step(&project, script, &[]).success();
+    assert!(!outcome.stderr.contains("left out"), "{}", outcome.stderr);
+    let patch = project.git(["diff", "main", branch(&outcome.json())]);
+    assert!(patch.contains("+- Ovens run hot.") && patch.contains("+- Tins are small."), "{patch}");
+}
+
+#[test]
+fn an_entry_that_is_not_utf8_keeps_its_bytes() {
+    let project = project();
+    let script = r"mkdir .squad/decisions .squad/decisions/inbox; printf '# Caf\351\n' > .squad/decisions/inbox/a.md";
+    let run = one_step(&project, script, &[]).success().json();
+    let entry = format!("{}:{}", branch(&run), &changes(&project, &run)[0][2..]);
+    let shown = project.command("git").args(["show", &entry]).output().unwrap();
+    assert_eq!(shown.stdout, b"# Caf\xe9\n");
+}
