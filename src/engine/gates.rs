@@ -29,13 +29,21 @@ struct Checked {
     /// Completes "it …". `None` if it passed.
     failure: Option<String>,
     output: String,
-    /// False if the command was not found or timed out, which says nothing about the code.
-    ran: bool,
+    trouble: Option<Trouble>,
+}
+
+/// How a command failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trouble {
+    Failed,
+    CannotStart,
+    /// This says nothing about the code.
+    TimedOut,
 }
 
 impl Checked {
     fn new(failure: Option<String>, output: impl Into<String>) -> Self {
-        Self { failure, output: output.into(), ran: true }
+        Self { trouble: failure.as_ref().map(|_| Trouble::Failed), failure, output: output.into() }
     }
 }
 
@@ -125,24 +133,36 @@ impl Gates<'_> {
     ) -> Result<Option<Fault>, Halt> {
         self.session.did(&self.step.id, format!("gate: {line}"))?;
         let checked = self.shell(line, desk.root())?;
-        let may_be_old =
-            is_projects && checked.ran && !self.session.origin.options.fix_failing_gates;
-        let failed_before = checked.failure.is_some() && may_be_old && self.fails_on_base(line)?;
+        let may_be_old = is_projects && !self.session.origin.options.fix_failing_gates;
+        let old_trouble = match checked.trouble {
+            Some(trouble @ (Trouble::Failed | Trouble::CannotStart)) if may_be_old => {
+                self.trouble_on_base(line)?.filter(|&on_base| on_base == trouble)
+            }
+            _ => None,
+        };
+        let failed_before = old_trouble == Some(Trouble::Failed);
         if failed_before {
             let text = format!(
                 "`{line}` was failing before this run, so it was not counted (--fix-failing-gates counts it)"
             );
             self.session.warn(None, text)?;
         }
-        Ok(self.record(line, checked, failed_before)?)
+        match self.record(line, checked, failed_before)? {
+            // The machine lacks a program, and no further attempt will change that.
+            Some(fault) if old_trouble == Some(Trouble::CannotStart) => Err(Halt::Failed(format!(
+                "{}\nhint: it cannot start on the base commit either; install what it needs, then run `squad resume`",
+                fault.cause
+            ))),
+            fault => Ok(fault),
+        }
     }
 
-    fn fails_on_base(&self, line: &str) -> Result<bool, Halt> {
+    fn trouble_on_base(&self, line: &str) -> Result<Option<Trouble>, Halt> {
         let Session { origin, repo, ws, .. } = self.session;
         // Held throughout: other steps want the same answer, and there is one desk for this.
-        let mut known = lock(&self.session.failed_before);
-        if let Some(&failed) = known.get(line) {
-            return Ok(failed);
+        let mut known = lock(&self.session.trouble_on_base);
+        if let Some(&trouble) = known.get(line) {
+            return Ok(trouble);
         }
         self.session.did(&self.step.id, format!("trying `{line}` on the base commit"))?;
         let mut desk = Desk::create(repo, &ws.env, &origin.desks.join("base"), &origin.base)?;
@@ -150,7 +170,7 @@ impl Gates<'_> {
         let on_base = Gates { view: &view, ..*self };
         on_base.set_up(&mut desk)?;
         let checked = on_base.shell(line, desk.root())?;
-        Ok(*known.entry(line.to_owned()).or_insert(checked.ran && checked.failure.is_some()))
+        Ok(*known.entry(line.to_owned()).or_insert(checked.trouble))
     }
 
     fn judge(
@@ -233,16 +253,20 @@ impl Gates<'_> {
         };
         let limit = self.session.settings.timeout;
         let captured = job.capture(&self.cancel.with_timeout(limit), OUTPUT_BYTES)?;
-        let (failure, ran) = match captured.exit {
+        let (failure, trouble) = match captured.exit {
             Exit::Cancelled if self.cancel.is_cancelled() => return Err(Halt::Stopped),
-            Exit::Cancelled => (Some(format!("timed out after {}", Span(limit))), false),
+            Exit::Cancelled => {
+                Some((format!("timed out after {}", Span(limit)), Trouble::TimedOut))
+            }
+            exit if exit.success() => None,
             // The codes of a shell that could not start the program.
-            exit @ Exit::Finished(status) => (
-                (!exit.success()).then(|| exit.to_string()),
-                !matches!(status.code(), Some(126 | 127 | 9009)),
-            ),
-        };
-        Ok(Checked { failure, ran, output: secrets::redact(&captured.output).into_owned() })
+            exit @ Exit::Finished(status) if matches!(status.code(), Some(126 | 127 | 9009)) => {
+                Some((exit.to_string(), Trouble::CannotStart))
+            }
+            exit => Some((exit.to_string(), Trouble::Failed)),
+        }
+        .unzip();
+        Ok(Checked { failure, trouble, output: secrets::redact(&captured.output).into_owned() })
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use super::checkout::SubjectStyle;
+use super::gates::Trouble;
 use super::{Driver, EventKind, Origin, Run, RunState, Tail};
 use crate::config::Config;
 use crate::config::keys::run as keys;
@@ -61,8 +62,8 @@ pub(super) struct Session<'a> {
     pub subjects: SubjectStyle,
     /// Held by whoever has the [`super::branch::Branch`].
     pub landing: Mutex<()>,
-    /// For each project gate that has failed, whether it fails on the base commit too.
-    pub failed_before: Mutex<HashMap<String, bool>>,
+    /// For each project gate that has failed, how it fares on the base commit.
+    pub trouble_on_base: Mutex<HashMap<String, Option<Trouble>>>,
     journal: Mutex<Tail>,
     team: OnceLock<Result<Team>>,
 }
@@ -81,7 +82,7 @@ impl<'a> Session<'a> {
             subjects: SubjectStyle::of(&repo, &origin.base)?,
             ws: Workspace { env, store, config, ..Workspace::clone(&run.ws) },
             landing: Mutex::default(),
-            failed_before: Mutex::default(),
+            trouble_on_base: Mutex::default(),
             journal: Mutex::new(journal),
             team: OnceLock::new(),
             run,

@@ -177,7 +177,9 @@ impl RunState {
     pub fn find_step(&self, id: &StepId) -> Result<&StepState> {
         self.step(id).ok_or_else(|| {
             let error = Error::new(format!("run {} has no step `{id}`", self.origin.id));
-            error.suggest(id.as_str(), self.steps.iter().map(|step| step.id.as_str()))
+            let ids: Vec<String> = self.steps.iter().map(|step| step.id.to_string()).collect();
+            let error = error.suggest(id.as_str(), ids.iter().map(String::as_str));
+            error.hint(format!("its steps are {}", text::clip(&ids.join(", "), 400)))
         })
     }
 

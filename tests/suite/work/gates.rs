@@ -113,3 +113,10 @@ fn prose_is_judged_and_a_judge_with_no_verdict_is_a_failure() {
         .exits(1)
         .says("the judge gave no verdict");
 }
+
+#[test]
+fn a_project_gate_that_could_never_start_uses_one_attempt() {
+    let project = with_config(json!({"gates": ["no-such-tool"]}));
+    one_step(&project, "echo x >> $HOME/turns", &[]).exits(1).says("on the base commit either");
+    assert_eq!(noted(&project, "turns"), "x\n");
+}

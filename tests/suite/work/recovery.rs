@@ -67,6 +67,7 @@ fn skipping_a_step_that_was_killed_keeps_its_work_too() {
     let mut process = start_hanging(&project);
     process.kill().and_then(|()| process.wait()).unwrap();
     wait_for_no_agent(&project);
+    project.squad(["skip", "other"]).exits(1).says("its steps are slow");
     project.squad(["skip", "slow"]).success().says("without its unfinished changes");
 }
 
