@@ -1,6 +1,7 @@
 //! The one error type: what failed, why, and what to do next.
 
 use std::fmt::{self, Display};
+use std::io;
 use std::path::Path;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -76,12 +77,32 @@ impl<T, E: std::error::Error + 'static> ResultExt<T> for Result<T, E> {
         self.map_err(|error| {
             let error: &dyn std::error::Error = &error;
             let ours = error.downcast_ref::<Error>().cloned();
-            ours.unwrap_or_else(|| Error::new(causes(error))).during(doing)
+            let foreign = || Error {
+                message: causes(error),
+                hints: error
+                    .downcast_ref()
+                    .and_then(remedy)
+                    .map(String::from)
+                    .into_iter()
+                    .collect(),
+            };
+            ours.unwrap_or_else(foreign).during(doing)
         })
     }
 
     fn on(self, verb: &str, path: impl AsRef<Path>) -> Result<T> {
         self.context(format_args!("cannot {verb} {}", path.as_ref().display()))
+    }
+}
+
+fn remedy(error: &io::Error) -> Option<&'static str> {
+    use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    match error.kind() {
+        StorageFull | QuotaExceeded => Some("free some disk space, and run the command again"),
+        PermissionDenied | ReadOnlyFilesystem => {
+            Some("check that you may use that path, and run the command again")
+        }
+        _ => None,
     }
 }
 

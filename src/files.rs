@@ -73,6 +73,10 @@ pub fn write_private(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 
 /// Creates a file, whole or not at all. Returns false, and changes nothing, if it exists.
 pub fn create(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
+    // Asking first lets a command that has nothing to add work in a read-only folder.
+    if path.symlink_metadata().is_ok() {
+        return Ok(false);
+    }
     match draft(path, bytes.as_ref(), 0o666)?.persist_noclobber(path) {
         Ok(_) => Ok(true),
         Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => Ok(false),
@@ -87,7 +91,9 @@ fn draft(path: &Path, bytes: &[u8], _mode: u32) -> Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(_mode));
-    let mut draft = builder.prefix(".squad-tmp-").tempfile_in(folder).on("write", path)?;
+    // The error's own text would name the temporary file.
+    let draft = builder.prefix(".squad-tmp-").tempfile_in(folder);
+    let mut draft = draft.map_err(|error| std::io::Error::from(error.kind())).on("write", path)?;
     let file = draft.as_file_mut();
     file.write_all(bytes).and_then(|()| file.sync_data()).on("write", path)?;
     Ok(draft)

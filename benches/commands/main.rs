@@ -54,7 +54,6 @@ const WRITING: &[&[&str]] = &[
     &["init"],
     &["decide", "--by", "backend", "--title", "Retries", "Webhooks are retried three times."],
     &["learn", "--by", "backend", "The queue drops a job after a minute."],
-    &["pin", "integer cents"],
     &["scribe"],
     &["nap"],
     &["export"],
@@ -102,6 +101,12 @@ fn main() {
 
     table.commands(READING, |_| {});
     table.commands(WRITING, Fixture::reset);
+    table.row("`pin`", |fixture| {
+        fixture.reset();
+        let found = fixture.project.json(["search", TASK]);
+        let id = found["hits"][0]["id"].as_str().unwrap();
+        measure::command(&fixture.project, &["pin", id], || fixture.reset())
+    });
     table.fixtures.iter().for_each(Fixture::reset);
     for (tool, arguments) in [
         ("route", json!({"task": TASK})),

@@ -36,7 +36,7 @@ pub fn greet(cx: &Context) -> Result<Exit> {
         let status = Cli::try_parse_from(["squad", "status"]).context("cannot show the status")?;
         return status.command.map_or(Ok(Exit::Done), |status| super::dispatch(status, cx));
     }
-    let (init, help) = (ui::code("squad init"), ui::code("squad --help"));
+    let (init, help) = (ui::quoted("squad init"), ui::quoted("squad --help"));
     ui::out(format!("There is no team here yet. {init} casts one, and {help} lists the commands."))
         .map(|()| Exit::Done)
 }

@@ -73,8 +73,12 @@ impl Setting {
     pub fn check(&self, value: Value) -> Result<Value> {
         match (self.accepts)(&value) {
             Ok(()) => Ok(value),
-            Err(cause) => Err(Error::new(format!("`{}` cannot be {value}: {cause}", self.name))
-                .hint(format!("{}: {}", self.name, self.about()))),
+            Err(cause) => Err(Error::new(format!(
+                "`{}` cannot be {value}: {}",
+                self.name,
+                in_plain_words(&cause)
+            ))
+            .hint(format!("{}: {}", self.name, self.about()))),
         }
     }
 
@@ -86,6 +90,21 @@ impl Setting {
         let fit = readings.into_iter().flatten().find(|value| (self.accepts)(value).is_ok());
         self.check(fit.or(literal).unwrap_or_else(|| json!(text)))
     }
+}
+
+/// Serde names Rust's types, which mean nothing to somebody who edits JSON.
+fn in_plain_words(cause: &serde_json::Error) -> String {
+    let cause = cause.to_string();
+    let Some((_, expected)) = cause.split_once("expected ") else { return cause };
+    let expected = match expected {
+        "usize" | "u32" | "u64" => "a whole number",
+        "f64" => "a number",
+        "a sequence" => "a list",
+        "a boolean" => "true or false",
+        number if number.starts_with("a nonzero") => "a whole number above 0",
+        other => other,
+    };
+    format!("it takes {expected}")
 }
 
 /// Declares typed keys, and `ALL` to list them. The doc comment is the setting's help.

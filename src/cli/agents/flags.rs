@@ -8,7 +8,7 @@ use crate::config::keys::runtime::{AGENT_CMD, Approval, RUNTIME};
 use crate::runtime::{Backend, Mock, Preferences, Program, Registry};
 use crate::{Error, Result, ResultExt, files};
 
-#[derive(Debug, Clone, Default, clap::Args)]
+#[derive(Debug, Clone, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Agent options")]
 pub struct RuntimeFlags {
     /// The agent: copilot, claude, codex, opencode, gemini, mock or a provider's id

@@ -10,7 +10,7 @@ use crate::config::keys::run::{GATES, SETUP};
 use crate::team::preset::{self, Applied, Preset};
 use crate::team::scan::Project;
 use crate::team::{Team, cast};
-use crate::{Result, Workspace, files, memory};
+use crate::{Error, Result, Workspace, files, memory};
 
 /// Cast a team that fits this project
 ///
@@ -43,6 +43,10 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let workspace = cx.workspace()?;
     let store = &workspace.store;
     let is_new = !store.has_team() || Team::read(store)?.agents().next().is_none();
+    if args.describe.is_none() && args.agent != Default::default() {
+        return Err(Error::new("`init` uses an agent only with --describe")
+            .hint("to choose the agent for runs, use `squad config set --user runtime ID`"));
+    }
     let mut added = Applied::default();
     let is_asked = args.preset.is_some() || args.describe.is_some();
     if is_new || is_asked {

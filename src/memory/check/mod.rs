@@ -155,7 +155,7 @@ fn check_sizes(workspace: &Workspace, memory: &Memory) -> Result<Vec<Finding>> {
             held => Finding::new(Rule::Held, log.path(), 1, format!("{over}, and {held}")),
         });
     }
-    let pins = recall::pin_load(memory, workspace.config.get(&keys::recall::BRIEF_TOKENS)?.into());
+    let pins = recall::pin_load(memory, workspace.config.get(&keys::recall::BRIEF_TOKENS)?);
     if pins.is_over() {
         let message = format!(
             "{} take about {} tokens and a brief has room for {}, so each brief holds only those nearest to its task",
