@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::history::{self, History};
 use super::{Outgoing, Place, Session, command, photos};
 use crate::config::keys::chat::HISTORY_TOKENS;
-use crate::engine::{Driver, Options, Run, RunStatus, Start};
+use crate::engine::{Driver, Options, Run, RunStatus};
 use crate::mcp::runs::{self, Request};
 use crate::memory::{self, Decision};
 use crate::plan::{Access, Actor, Plan, Step, Tier};
@@ -160,13 +160,7 @@ impl Session<'_> {
             vec![Step { access: Access::ReadOnly, ..step }],
         );
         let (agent, attachments) = (self.chat.agent.clone(), Vec::from_iter(photo));
-        let options = Options {
-            agent,
-            attachments,
-            start: Start::Uncommitted,
-            replies_only: true,
-            ..Options::default()
-        };
+        let options = Options { attachments, ..Options::for_replies(agent) };
         let run = Run::create(workspace, plan, options)?;
         let state = run.drive(&Driver::quiet(self.chat.cancel));
         run.remove()?;

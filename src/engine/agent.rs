@@ -23,7 +23,6 @@ const MAX_RESTARTS: u32 = 2;
 const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 /// A turn's lines past this many are not recorded, so that a chatty agent cannot fill the disk.
 const MAX_RECORDED_LINES: usize = 2_000;
-const MAX_REPLY_BYTES: usize = 1 << 20;
 
 /// The runtimes and models to try for a step, best first.
 pub(super) fn choices(
@@ -125,7 +124,7 @@ impl<'a> Agent<'a> {
             let failure = match outcome {
                 Ok(reply) => {
                     self.conversation = reply.conversation;
-                    self.last_reply = text::abridge(&reply.text, MAX_REPLY_BYTES).into_owned();
+                    self.last_reply = text::abridge(&reply.text, Reply::MAX_BYTES).into_owned();
                     return Ok(self.last_reply.clone());
                 }
                 Err(_) if self.cancel.is_cancelled() => return Err(Halt::Stopped),

@@ -50,3 +50,10 @@ pub struct Options {
     /// Runs gates, probes and `setup` in the sandbox, without the user's keys.
     pub confine_commands: bool,
 }
+
+impl Options {
+    /// For asking a model about the checkout as it is. The run leaves only its replies.
+    pub fn for_replies(agent: Preferences) -> Self {
+        Self { agent, start: Start::Uncommitted, replies_only: true, ..Self::default() }
+    }
+}

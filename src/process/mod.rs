@@ -11,6 +11,7 @@ mod tree;
 use std::process::Command;
 
 pub use cancel::Cancel;
+pub use excerpt::Excerpt;
 pub use job::{Captured, Exit, Job, Stream};
 pub use sandbox::{KEY_FILE, Sandbox};
 

@@ -201,7 +201,7 @@ impl Review {
     pub fn options(&self, agent: Preferences) -> Options {
         let named = self.snapshot.commit.as_ref().filter(|_| self.snapshot.is_named);
         let start = named.map_or(Start::Uncommitted, |commit| Start::Revision(commit.to_string()));
-        Options { agent, start, replies_only: true, ..Options::default() }
+        Options { start, ..Options::for_replies(agent) }
     }
 
     /// Joins the replies. It is an error if the run was stopped, or no reviewer answered at all.

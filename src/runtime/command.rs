@@ -3,7 +3,7 @@
 use super::fault::Tail;
 use super::{Activity, Failure, Program, Reply, Runtime, Turn, Usage};
 use crate::Error;
-use crate::process::{Exit, Job, Stream};
+use crate::process::{Excerpt, Exit, Job, Stream};
 
 pub struct AgentCommand(pub Program);
 
@@ -19,10 +19,10 @@ impl Runtime for AgentCommand {
     ) -> Result<Reply, Failure> {
         let mut command = self.0.command(turn.workspace);
         command.envs(turn.model.map(|model| ("SQUAD_MODEL", model)));
-        let (mut text, mut errors) = (String::new(), Tail::default());
+        let (mut text, mut errors) = (Excerpt::new(Reply::MAX_BYTES), Tail::default());
         let exit = Job::spawn(command)?.stream(turn.prompt, turn.cancel, |stream, line| {
             match stream {
-                Stream::Stdout => text.extend([line, "\n"]),
+                Stream::Stdout => text.push_line(line),
                 Stream::Stderr => errors.push(line),
             }
             if !line.trim().is_empty() {
@@ -33,7 +33,7 @@ impl Runtime for AgentCommand {
         match exit {
             Exit::Cancelled => Err(Failure::Cancelled),
             _ if exit.success() => {
-                Ok(Reply { text: text.trim_end().to_owned(), conversation: None })
+                Ok(Reply { text: text.finish().trim_end().to_owned(), conversation: None })
             }
             _ => Err(Error::new(errors.after(format_args!("the agent's command {exit}"))).into()),
         }

@@ -94,6 +94,11 @@ pub struct Reply {
     pub conversation: Option<String>,
 }
 
+impl Reply {
+    /// Of a longer text, only the start and the end are kept.
+    pub const MAX_BYTES: usize = 1 << 20;
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Failure {
     /// The next model in the chain is tried, and after the last, the first again after a pause.

@@ -2,7 +2,7 @@
 
 use crate::cli::agents::RuntimeFlags;
 use crate::cli::{Context, work};
-use crate::engine::{Options, Run, Start, StepStatus};
+use crate::engine::{Options, Run, StepStatus};
 use crate::memory::{Memory, core_context};
 use crate::plan::{Access, Actor, OnFailure, Plan, Step};
 use crate::team::{Member, Team};
@@ -34,12 +34,7 @@ pub fn run(cx: &Context, names: &[String], agent: &RuntimeFlags, dry_run: bool) 
     let steps: Vec<Step> =
         tasks.iter().enumerate().map(|(at, (member, task))| step(at, member, task)).collect();
     let ids: Vec<StepId> = steps.iter().map(|step| step.id.clone()).collect();
-    let options = Options {
-        agent: agent.preferences(cx)?,
-        start: Start::Uncommitted,
-        replies_only: true,
-        ..Options::default()
-    };
+    let options = Options::for_replies(agent.preferences(cx)?);
     let run =
         Run::create(workspace, Plan::new("summarize", "Summarize the histories", steps), options)?;
     let state = work::carry_out(cx, &run)?;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::cli::agents::RuntimeFlags;
 use crate::cli::{Context, Exit, ui, work};
-use crate::engine::{Options, Run, RunStatus, Start};
+use crate::engine::{Options, Run, RunStatus};
 use crate::plan::{Access, Actor, Plan, Step, Tier};
 use crate::team::draft;
 use crate::team::preset::Preset;
@@ -61,12 +61,7 @@ fn ask(cx: &Context, agent: &RuntimeFlags, question: String) -> Result<String> {
         tier: Some(Tier::Powerful),
         ..Step::new(StepId::slug("draft"), actor, question)
     };
-    let options = Options {
-        agent: agent.preferences(cx)?,
-        start: Start::Uncommitted,
-        replies_only: true,
-        ..Options::default()
-    };
+    let options = Options::for_replies(agent.preferences(cx)?);
     let run =
         Run::create(cx.workspace()?, Plan::new("describe", "Draft a team", vec![step]), options)?;
     let mut state = work::carry_out(cx, &run)?;

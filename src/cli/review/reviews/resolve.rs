@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::cli::agents::RuntimeFlags;
 use crate::cli::{Context, Exit, ui};
-use crate::engine::{Options, Run, RunStatus, Start};
+use crate::engine::{Options, Run, RunStatus};
 use crate::plan::Plan;
 use crate::review::{self, Answer, Judged, Resolution, Saved, Settled};
 use crate::{Error, Result};
@@ -32,8 +32,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let hints = Cell::new(Vec::new());
     let judge = |plan: Plan| {
         let agent = args.runtime.preferences(cx)?;
-        let options =
-            Options { agent, start: Start::Uncommitted, replies_only: true, ..Options::default() };
+        let options = Options::for_replies(agent);
         let state = Run::create(workspace, plan, options)
             .and_then(|run| super::consult(cx, &run, false))
             .inspect_err(|error| hints.set(error.hints().to_vec()))?;
