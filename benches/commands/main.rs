@@ -103,7 +103,7 @@ fn main() {
     table.commands(WRITING, Fixture::reset);
     table.row("`pin`", |fixture| {
         fixture.reset();
-        let found = fixture.project.json(["search", TASK]);
+        let found = fixture.project.json(["search", "integer cents"]);
         let id = found["hits"][0]["id"].as_str().unwrap();
         measure::command(&fixture.project, &["pin", id], || fixture.reset())
     });

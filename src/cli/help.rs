@@ -79,7 +79,9 @@ mod tests {
 
     #[test]
     fn every_command_has_a_summary_and_an_example() {
-        for command in visible(&Cli::command()) {
+        let mut cli = Cli::command();
+        cli.build();
+        for command in visible(&cli) {
             let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             assert!(command.get_about().is_some(), "{command} has no summary");
             assert!(example.contains(&format!("squad {command}")), "{command} has no example");

@@ -34,9 +34,16 @@ pub(super) fn ignored(workspace: &Workspace, paths: &[String]) -> Result<FxHashS
     // Git does not look through links.
     let real = |path: &String| Ok(files::slashed(&workspace.store.path(path)?));
     let asked: Vec<String> = paths.iter().map(real).collect::<Result<_>>()?;
-    let answer =
-        repo.git(["check-ignore", "-z", "--stdin"]).stdin(asked.join("\0") + "\0").optional()?;
-    let answer: FxHashSet<&str> = answer.iter().flat_map(|names| names.split('\0')).collect();
+    // Left to rule out tracked files itself, Git goes through its whole index for each path.
+    let check = repo.git(["check-ignore", "--no-index", "-z", "--stdin"]);
+    let answer = check.stdin(asked.join("\0") + "\0").optional()?;
+    let mut answer: FxHashSet<&str> = answer.iter().flat_map(|names| names.split('\0')).collect();
+    if !answer.is_empty() {
+        let team = crate::git::literal(&path_in(&repo, workspace, ""));
+        for tracked in repo.git(["ls-files", "-z", "--", &team]).fields()? {
+            answer.remove(files::slashed(&repo.root().join(tracked)).as_str());
+        }
+    }
     let pairs = paths.iter().zip(&asked);
     Ok(pairs
         .filter(|(_, real)| answer.contains(real.as_str()))

@@ -36,8 +36,11 @@ impl Sieve {
             }
         }
         let step = |byte: usize| match byte as u8 {
+            // Dashes, arrows, boxes and ticks (U+2000 to U+2BFF) are common, and part words. Any
+            // other character has a first or second byte outside these.
+            0xe2 | 0x80..=0xaf => (AFTER_GAP, 0),
             // It may lose an accent and become anything.
-            0x80.. => (MATCHED, 0),
+            0xb0.. => (MATCHED, 0),
             // A capital can begin a part of a name.
             b'A'..=b'Z' => (advances[byte] & AFTER_ONE_LETTER, advances[byte]),
             gap if is_gap(gap) => (AFTER_GAP, 0),

@@ -12,6 +12,7 @@ use super::{Context, Exit};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Runtimes(runtimes::Args),
     Providers(providers::Args),

@@ -13,6 +13,7 @@ use crate::Result;
 use crate::mcp::ToolNames;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Chat(chat::Args),
     Dashboard(dashboard::Args),

@@ -8,6 +8,7 @@ use super::{Context, Exit};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Triage GitHub issues, and with --execute take them to pull requests
     #[command(visible_alias = "triage")]

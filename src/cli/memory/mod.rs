@@ -18,6 +18,7 @@ use crate::team::{self, Member, Team};
 use crate::{Error, Result, Workspace};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Decide(decide::Args),
     Learn(learn::Args),

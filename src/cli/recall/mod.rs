@@ -8,6 +8,7 @@ use super::{Context, Exit};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Say who would get a task, and why
     Route(route::Args),

@@ -9,6 +9,7 @@ use super::{Context, Exit, pair};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Review code, a design or a plan, and check that the findings get fixed
     #[command(subcommand, after_help = "Example:\n  squad review code --diff main")]

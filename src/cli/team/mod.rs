@@ -16,6 +16,7 @@ use crate::Result;
 use crate::team::{Member, MemberKind};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Init(init::Args),
     Status(status::Args),

@@ -23,6 +23,7 @@ use super::{Context, Exit};
 use crate::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Run(Box<run::Args>),
     Resume(resume::Args),
