@@ -1,5 +1,8 @@
 //! Every entry that a team has, with what entries say about each other worked out.
 
+use std::cmp::Reverse;
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -67,15 +70,22 @@ impl Memory {
         places.extend(onward);
         places.sort_by(|one, other| (one.shelf, &one.path).cmp(&(other.shelf, &other.path)));
 
-        let mut documents = Vec::with_capacity(places.len());
+        let slots: Vec<OnceLock<Document>> = places.iter().map(|_| OnceLock::new()).collect();
+        let mut texts = Vec::with_capacity(places.len());
         for shelf in places.chunk_by(|one, other| one.shelf == other.shelf) {
-            let parse = |place: &Place| {
-                Ok(read(&place.path)?.map(|text| Document::parse(place.clone(), text)))
-            };
-            let parsed: Vec<Option<Document>> =
-                shelf.par_iter().map(parse).collect::<Result<_>>()?;
-            documents.extend(parsed.into_iter().flatten());
+            texts.extend(
+                shelf.par_iter().map(|place| read(&place.path)).collect::<Result<Vec<_>>>()?,
+            );
         }
+        let mut jobs: Vec<_> = texts.into_iter().zip(places).zip(&slots).collect();
+        // One archive can be half of the whole, so it must not be the last to start.
+        jobs.sort_by_key(|((text, _), _)| Reverse(text.as_ref().map(String::len)));
+        jobs.into_iter().par_bridge().for_each(|((text, place), slot)| {
+            if let Some(text) = text {
+                slot.get_or_init(|| Document::parse(place, text));
+            }
+        });
+        let documents = slots.into_iter().filter_map(OnceLock::into_inner).collect();
         let mut memory = Self { documents, superseded: Superseded::default() };
         let ids: FxHashSet<EntryId> = memory.successors().into_keys().collect();
         memory.superseded =

@@ -40,7 +40,12 @@ impl EntryId {
 fn digest<'a>(lines: impl IntoIterator<Item = &'a str>) -> u64 {
     let mut hasher = Sha256::new();
     for line in lines {
-        line.split(crate::store::transaction::is_undecoded).for_each(|part| hasher.update(part));
+        match line.is_ascii() {
+            true => hasher.update(line),
+            false => line
+                .split(crate::store::transaction::is_undecoded)
+                .for_each(|part| hasher.update(part)),
+        }
         hasher.update("\n");
     }
     hasher.finalize()[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte))

@@ -17,6 +17,7 @@ mod tests;
 pub(super) mod title;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 pub(crate) use compose::{Piece, compose};
 pub(super) use compose::{line_end, nest};
@@ -46,6 +47,14 @@ pub struct Block {
     /// Counted from 1.
     pub line: usize,
     pub kind: Kind,
+    /// Few ids are ever asked for, but those several times.
+    id: OnceLock<EntryId>,
+}
+
+impl Block {
+    fn new(range: Range<usize>, line: usize, kind: Kind) -> Self {
+        Self { range, line, kind, id: OnceLock::new() }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -208,7 +217,8 @@ pub struct Summary {
 impl<'a> Entry<'a> {
     /// The id that it stores, or else one made from its text, which takes a hash.
     pub fn id(&self) -> EntryId {
-        self.stored_id().unwrap_or_else(|| EntryId::of(self.content()))
+        self.stored_id()
+            .unwrap_or_else(|| *self.block.id.get_or_init(|| EntryId::of(self.content())))
     }
 
     pub fn stored_id(&self) -> Option<EntryId> {

@@ -85,9 +85,7 @@ impl<'a> Splitter<'a> {
     fn end_block_at(&mut self, end: usize) {
         match self.blocks.last_mut() {
             Some(last) => last.range.end = end,
-            None if end > 0 => {
-                self.blocks.push(Block { range: 0..end, line: 1, kind: Kind::Frame })
-            }
+            None if end > 0 => self.blocks.push(Block::new(0..end, 1, Kind::Frame)),
             None => {}
         }
     }
@@ -95,7 +93,7 @@ impl<'a> Splitter<'a> {
     fn begin(&mut self, at: usize, kind: Kind, open: Open) {
         let start = self.lines[at].start;
         self.end_block_at(start);
-        self.blocks.push(Block { range: start..start, line: at + 1, kind });
+        self.blocks.push(Block::new(start..start, at + 1, kind));
         self.open = open;
     }
 

@@ -237,12 +237,12 @@ fn match_phrases(candidates: &mut [Candidate], query: &Query) {
     let position = |term| query.index_of(term).map(|index| query.terms()[index].position);
     let is_phrase =
         |pair: &&[Term]| position(pair[0]).is_some_and(|at| position(pair[1]) == Some(at + 1));
-    for Candidate { passages, .. } in candidates {
+    candidates.par_iter_mut().for_each(|Candidate { passages, .. }| {
         let phrases =
             passages.iter().map(|scored| scored.terms.windows(2).filter(is_phrase).take(2).count());
         let phrase = phrases.max().unwrap_or(0) as f32 / 2.0;
         passages.iter_mut().for_each(|scored| scored.signals.phrase = phrase);
-    }
+    });
 }
 
 /// Pseudo-relevance feedback: takes the best matches to be right, and favours what is like them.
@@ -281,7 +281,7 @@ fn relate(candidates: &mut [Candidate], vectors: &[Vec<(Term, f32)>]) {
     let cosine = |vector: &Vec<(Term, f32)>| -> f32 {
         vector.iter().filter_map(|(term, weight)| Some(centre.get(term)? * weight)).sum()
     };
-    let mut likeness: Vec<f32> = vectors.iter().map(cosine).collect();
+    let mut likeness: Vec<f32> = vectors.par_iter().map(cosine).collect();
     // Most of an entry's likeness to itself is no news.
     pulls.iter().for_each(|&(at, pull)| likeness[at] = (likeness[at] - 0.7 * pull).max(0.0));
     for (candidate, likeness) in candidates.iter_mut().zip(relative_to_best(likeness)) {

@@ -2,6 +2,7 @@
 
 use std::hash::Hasher;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashSet, FxHasher};
 use serde::Serialize;
 
@@ -43,15 +44,13 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub fn new(candidates: Vec<Candidate<'a>>, tokens: usize) -> Self {
-        let mut order = Vec::new();
-        for (at, candidate) in candidates.iter().enumerate() {
-            order.extend(
-                priorities(candidate)
-                    .into_iter()
-                    .map(|(priority, passage)| (priority, at, passage)),
-            );
-        }
-        order.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let ranked = candidates.par_iter().enumerate().flat_map_iter(|(at, candidate)| {
+            priorities(candidate)
+                .into_iter()
+                .map(move |(priority, passage)| (priority, at, passage))
+        });
+        let mut order: Vec<_> = ranked.collect();
+        order.par_sort_by(|a, b| b.0.total_cmp(&a.0));
         Self {
             order: order.into_iter().map(|(_, candidate, passage)| (candidate, passage)).collect(),
             taken: vec![Vec::new(); candidates.len()],
