@@ -39,6 +39,7 @@ pub mod files;
 mod ids;
 pub mod process;
 pub mod secrets;
+mod sync;
 pub mod text;
 
 pub use env::Env;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use super::checkpoint::{self, Ticket};
 use super::{Outgoing, Place, Session, command, photos, saved};
 use crate::engine::{Ending, EventKind, Run, RunState, RunStatus, StepState, StepStatus, Tail};
 use crate::mcp::runs;
+use crate::sync::lock;
 use crate::team::Team;
 use crate::{Result, RunId, Workspace, text};
 
@@ -58,7 +59,7 @@ impl Ledger {
     }
 
     pub fn read(&self) -> MutexGuard<'_, Entries> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.entries)
     }
 
     pub fn change(&self, change: impl FnOnce(&mut Entries)) -> Result<()> {

@@ -3,8 +3,9 @@
 use std::sync::MutexGuard;
 
 use super::EventKind;
-use super::session::{Session, lock};
+use super::session::Session;
 use crate::git::Commit;
+use crate::sync::lock;
 use crate::{Error, Result};
 
 /// The sole right to move the run's tip, which is where the branch points.

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use super::agent::Agent;
 use super::desk::Desk;
-use super::session::{Session, lock};
+use super::session::Session;
 use super::shift::{Fault, Halt};
 use super::{EventKind, GateResult, Verdict, prompt, verdict};
 use crate::clock::Span;
 use crate::config::keys;
 use crate::plan::{Gate, OnProbeError, Step};
 use crate::process::{self, Cancel, Exit, Job, Sandbox};
+use crate::sync::lock;
 use crate::{Error, Result, Workspace, files, secrets, text};
 
 /// How much of a command's output an agent is shown.

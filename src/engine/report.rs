@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{GateResult, RunState, RunStatus, StepState};
 use crate::clock::Span;
-use crate::runtime::Usage;
+use crate::runtime::{Mock, Usage};
 use crate::{Env, RunId, StepId, text};
 
 const REPLY_BYTES: usize = 2_000;
@@ -31,7 +31,7 @@ pub struct Summary<'a> {
 impl StepState {
     /// Whether the mock runtime stood in for an agent.
     pub fn is_rehearsal(&self) -> bool {
-        self.runtime.as_deref() == Some("mock")
+        self.runtime.as_deref() == Some(Mock::ID)
     }
 
     /// `copilot` or `copilot/gpt-5`. Empty before the first turn.

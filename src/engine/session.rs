@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use super::checkout::SubjectStyle;
@@ -12,6 +12,7 @@ use crate::config::Config;
 use crate::config::keys::run as keys;
 use crate::git::{Commit, Git, Repo};
 use crate::store::Store;
+use crate::sync::lock;
 use crate::team::{Member, Team};
 use crate::{Env, Error, InsideRun, MemberId, Result, StepId, Workspace, clock, files};
 
@@ -171,11 +172,6 @@ impl<'a> Session<'a> {
         self.repo.git(["update-ref", &name, work.as_str()]).run()?;
         self.warn(Some(step), format!("{why}; `git show {}` has them", work.short()))
     }
-}
-
-/// A panic in one step is reported as its failure, and need not stop the others.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The user's environment without our tokens, and with `squad` meaning this very program.

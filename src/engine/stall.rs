@@ -4,8 +4,8 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use super::session::lock;
 use crate::process::Cancel;
+use crate::sync::lock;
 
 pub(super) struct Watch<'a> {
     last_sign: Mutex<Instant>,

@@ -1,6 +1,6 @@
 //! Sends one request at a time, no sooner than GitHub allows.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use http::{HeaderMap, Method, StatusCode, header};
@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::{Host, limits};
 use crate::clock::Span;
 use crate::process::Cancel;
+use crate::sync::lock;
 use crate::{Error, Result, ResultExt, text};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -128,7 +129,7 @@ impl Transport {
 
     /// Sends a request, again if a rate limit turned it away.
     pub fn send(&self, request: &Request<'_>) -> Result<Sent> {
-        let mut pace = self.pace.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pace = lock(&self.pace);
         for refusals in 0..MAX_REFUSALS {
             if let Some(error) = self.bad_token() {
                 return Err(error.clone());

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::git::Commit;
 use crate::git::remote::{Remote, Update};
 use crate::process::Cancel;
+use crate::sync::lock;
 use crate::{Error, Result, ResultExt, clock};
 
 const PREFIX: &str = "refs/squad/claims/";
@@ -124,7 +125,7 @@ impl Hold {
     /// Writes a new lease, with `also` in the same push. False means that another watcher has it.
     fn renew(&self, also: Option<Update<'_>>) -> Result<bool> {
         let remote = &self.claims.remote;
-        let mut at = self.at.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut at = lock(&self.at);
         let lease = self.claims.write_lease(&self.holder)?;
         let swap = Update::Swap { name: &self.name, from: at.as_ref(), to: Some(&lease) };
         let updates: Vec<_> = [swap].into_iter().chain(also).collect();
@@ -179,7 +180,7 @@ impl Claim {
 
     /// Whether the claim is still ours. It asks the remote.
     pub fn is_held(&self) -> Result<bool> {
-        let at = self.hold.at.lock().unwrap_or_else(PoisonError::into_inner);
+        let at = lock(&self.hold.at);
         Ok(self.hold.claims.remote.find(&self.hold.name)? == *at)
     }
 }
@@ -189,7 +190,7 @@ impl Drop for Claim {
         self.done.cancel();
         self.keeper.take().map(JoinHandle::join);
         let Hold { claims, name, at, .. } = &*self.hold;
-        let at = at.lock().unwrap_or_else(PoisonError::into_inner);
+        let at = lock(at);
         // If this fails, the claim is another's by now, or it will expire.
         claims.remote.push(&[Update::Swap { name, from: at.as_ref(), to: None }]).ok();
     }

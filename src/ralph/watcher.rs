@@ -1,7 +1,7 @@
 //! The loop: a round at each interval, when a job ends, and when the team's files change.
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::Scope;
 use std::time::{Duration, Instant};
 
@@ -18,6 +18,7 @@ use crate::config::keys::watch;
 use crate::git::remote::Remote;
 use crate::github::{Client, Patience};
 use crate::process::Cancel;
+use crate::sync::lock;
 use crate::team::{ROSTER, ROUTING, Team};
 use crate::{Error, Result, ResultExt, Workspace, files, runtime};
 
@@ -113,8 +114,7 @@ impl Watcher {
                 round.unwrap_or_else(|error| self.report(Report::Fault(error)));
                 health.rounds += 1;
                 health.last_round = Some(Timestamp::now());
-                health.fault =
-                    self.last_fault.lock().unwrap_or_else(PoisonError::into_inner).take();
+                health.fault = lock(&self.last_fault).take();
                 health.working_on = shift.running.iter().map(Subject::to_string).collect();
                 presence.update(&health).unwrap_or_else(|error| self.report(Report::Fault(error)));
                 if due.is_none() && shift.running.is_empty() {
@@ -132,8 +132,7 @@ impl Watcher {
 
     pub(super) fn report(&self, report: Report) {
         if let Report::Fault(error) = &report {
-            *self.last_fault.lock().unwrap_or_else(PoisonError::into_inner) =
-                Some(error.to_string());
+            *lock(&self.last_fault) = Some(error.to_string());
         }
         (self.listener)(report);
     }

@@ -7,7 +7,7 @@ mod updates;
 mod voice;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use frankenstein::AsyncTelegramApi;
@@ -27,6 +27,7 @@ use self::updates::Updates;
 use super::{Button, Channel, Content, Incoming, Log, Outgoing, Photo, Place, saved};
 use crate::config::Config;
 use crate::process::Cancel;
+use crate::sync::lock;
 use crate::{Result, ResultExt, Workspace, clock, files, text};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -87,7 +88,7 @@ impl<'a> Telegram<'a> {
             return Ok(None);
         }
         let place = place_of(message);
-        let mut forums = self.forums.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut forums = lock(&self.forums);
         if message.chat.is_forum == Some(true) && !forums.contains(&place.chat) {
             forums.push(place.chat);
         }
@@ -184,7 +185,7 @@ impl Channel for Telegram<'_> {
     }
 
     fn receive(&self) -> Result<Option<Incoming>> {
-        let mut updates = self.updates.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut updates = lock(&self.updates);
         let mut pause = Duration::from_secs(1);
         while !self.cancel.is_cancelled() {
             if let Some(update) = updates.take()? {
@@ -234,8 +235,7 @@ impl Channel for Telegram<'_> {
     }
 
     fn open_topic(&self, within: Place, title: &str) -> Place {
-        let is_forum =
-            self.forums.lock().unwrap_or_else(PoisonError::into_inner).contains(&within.chat);
+        let is_forum = lock(&self.forums).contains(&within.chat);
         if !is_forum || within.topic.is_some() {
             return within;
         }

@@ -1,8 +1,8 @@
 //! `squad chat`, and the terminal as its channel.
 
 use std::io::BufRead;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Mutex, PoisonError};
 
 use serde_json::json;
 
@@ -11,6 +11,7 @@ use crate::chat::{Channel, Chat, Content, Incoming, Outgoing, Place};
 use crate::cli::agents::RuntimeFlags;
 use crate::cli::{Context, Exit, ui, work};
 use crate::process::Cancel;
+use crate::sync::lock;
 use crate::{Result, text};
 
 /// Talk to the lead, here or on Telegram
@@ -74,7 +75,7 @@ impl Channel for Terminal<'_> {
     }
 
     fn receive(&self) -> Result<Option<Incoming>> {
-        let lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        let lines = lock(&self.lines);
         while !self.cancel.is_cancelled() {
             match lines.recv_timeout(Cancel::POLL) {
                 Ok(text) => {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use jiff::{Timestamp, ZonedDateTime};
 
@@ -12,6 +12,7 @@ use crate::cli::dashboard::{self, BoardUpdate};
 use crate::cli::{Context, Exit, ui};
 use crate::ralph::board::{Board, Card, Column};
 use crate::ralph::{Action, Deed, Report, Settings, Watcher};
+use crate::sync::lock;
 use crate::{Result, ResultExt, secrets, text};
 
 const CARDS_SHOWN: usize = 10;
@@ -52,7 +53,7 @@ impl Screen {
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.seen)
     }
 
     /// Runs `watcher` behind the full-screen board, until either of them ends.

@@ -19,6 +19,7 @@ use journal::{Change, Fingerprint};
 use rustc_hash::FxHashMap;
 
 use super::Store;
+use crate::sync::lock;
 use crate::{Error, Result, ResultExt, files, secrets};
 
 /// How often [`Store::transact`] starts over when an editor or an agent writes at the same time.
@@ -124,7 +125,7 @@ impl Transaction {
     }
 
     fn original(&self, path: &str) -> Result<Content> {
-        let seen = || self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let seen = || lock(&self.seen);
         if let Some(content) = seen().get(path) {
             return Ok(content.clone());
         }
