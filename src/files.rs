@@ -33,7 +33,7 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// A file's text, or `None` if there is no such file.
 pub fn read_optional(path: &Path) -> Result<Option<String>> {
-    Ok(read_bytes(path)?.map(|bytes| text::decode(&bytes).into_owned()))
+    Ok(read_bytes(path)?.map(text::decode_owned))
 }
 
 pub fn read(path: &Path) -> Result<String> {

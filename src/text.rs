@@ -11,9 +11,34 @@ const MAX_YAML_BYTES: usize = 4 << 20;
 const MAX_YAML_DEPTH: usize = 32;
 const MAX_YAML_ALIASES: usize = 2_000;
 
-/// UTF-8, or what a byte-order mark says. The mark is dropped and line ends are kept.
+/// UTF-8, or what a byte-order mark says. The mark is dropped. LF and CRLF line ends are kept, and
+/// text whose lines end in CR alone gets LF.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+    without_cr_lines(encoding_rs::UTF_8.decode(bytes).0)
+}
+
+/// [`decode`], with no copy where the bytes are the text already.
+pub fn decode_owned(bytes: Vec<u8>) -> String {
+    match String::from_utf8(bytes) {
+        Ok(plain) if !plain.starts_with('\u{feff}') => without_cr_lines(plain.into()).into_owned(),
+        Ok(marked) => decode(marked.as_bytes()).into_owned(),
+        Err(other) => decode(other.as_bytes()).into_owned(),
+    }
+}
+
+/// `text` with LF for each CR that ends a line by itself.
+///
+/// Those are all before the first LF, which is there only if somebody has appended since. A single
+/// CR in that stretch, like any CR after it, is a stray character in a line.
+pub(crate) fn without_cr_lines(text: Cow<'_, str>) -> Cow<'_, str> {
+    let (head, strays) = match text.split_once('\n') {
+        Some((head, _)) => (head.trim_end_matches('\r'), 1),
+        None => (&*text, 0),
+    };
+    match head.matches('\r').nth(strays) {
+        Some(_) => (head.replace('\r', "\n") + &text[head.len()..]).into(),
+        None => text,
+    }
 }
 
 /// `text` with LF line ends.
@@ -155,6 +180,20 @@ mod tests {
         let utf16: Vec<u8> = "\u{feff}café".encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(decode(&utf16), "café");
         assert_eq!(decode("\u{feff}café".as_bytes()), "café");
+    }
+
+    #[test]
+    fn lines_that_end_in_cr_alone_are_lines_and_a_stray_cr_is_not() {
+        for (saved, read) in [
+            ("# A\rb", "# A\nb"),
+            ("\u{feff}# A\r\rb\r", "# A\n\nb\n"),
+            ("# A\r\rb\radded later\r\n", "# A\n\nb\nadded later\r\n"),
+            ("# A\r\r\nb\r\n", "# A\r\r\nb\r\n"),
+            ("# Use \r in it\nb\r\rc\n", "# Use \r in it\nb\r\rc\n"),
+        ] {
+            assert_eq!(decode(saved.as_bytes()), read);
+            assert_eq!(decode_owned(saved.into()), read);
+        }
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! Every entry that a team has, with what entries say about each other worked out.
 
 use std::cmp::Reverse;
-use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -44,14 +43,7 @@ impl Memory {
     }
 
     pub fn load_in(store: &Store, scope: Scope<'_>) -> Result<Self> {
-        Self::read(scope.places(store)?, |path| {
-            // Most files are plain UTF-8, and these are large enough for a copy to show.
-            Ok(store.read_bytes(path)?.map(|bytes| match String::from_utf8(bytes) {
-                Ok(plain) if !plain.starts_with('\u{feff}') => plain,
-                Ok(marked) => text::decode(marked.as_bytes()).into_owned(),
-                Err(other) => text::decode(other.as_bytes()).into_owned(),
-            }))
-        })
+        Self::read(scope.places(store)?, |path| store.read(path))
     }
 
     /// Reads one shelf after another, in the direction that entries move. A Scribe that works
@@ -68,24 +60,19 @@ impl Memory {
         let onward: Vec<Place> =
             onward.filter(|place| listed.insert(place.path.to_lowercase())).collect();
         places.extend(onward);
-        places.sort_by(|one, other| (one.shelf, &one.path).cmp(&(other.shelf, &other.path)));
+        places.sort_by_key(|place| place.shelf);
 
-        let slots: Vec<OnceLock<Document>> = places.iter().map(|_| OnceLock::new()).collect();
-        let mut texts = Vec::with_capacity(places.len());
+        let mut files = Vec::with_capacity(places.len());
         for shelf in places.chunk_by(|one, other| one.shelf == other.shelf) {
-            texts.extend(
-                shelf.par_iter().map(|place| read(&place.path)).collect::<Result<Vec<_>>>()?,
-            );
+            let texts = shelf.par_iter().map(|place| read(&place.path));
+            let texts = texts.collect::<Result<Vec<_>>>()?.into_iter().zip(shelf);
+            files.extend(texts.filter_map(|(text, place)| Some((place.clone(), text?))));
         }
-        let mut jobs: Vec<_> = texts.into_iter().zip(places).zip(&slots).collect();
         // One archive can be half of the whole, so it must not be the last to start.
-        jobs.sort_by_key(|((text, _), _)| Reverse(text.as_ref().map(String::len)));
-        jobs.into_iter().par_bridge().for_each(|((text, place), slot)| {
-            if let Some(text) = text {
-                slot.get_or_init(|| Document::parse(place, text));
-            }
-        });
-        let documents = slots.into_iter().filter_map(OnceLock::into_inner).collect();
+        files.sort_by_key(|(_, text)| Reverse(text.len()));
+        let parse = |(place, text)| Document::parse(place, text);
+        let mut documents: Vec<Document> = files.into_iter().par_bridge().map(parse).collect();
+        documents.sort_by(|one, other| one.place().cmp(other.place()));
         let mut memory = Self { documents, superseded: Superseded::default() };
         let ids: FxHashSet<EntryId> = memory.successors().into_keys().collect();
         memory.superseded =

@@ -42,7 +42,7 @@ impl Past {
     }
 
     pub fn text(&self, blob: ObjectId) -> Result<String> {
-        Ok(text::decode(&self.history.blob(blob)?).into_owned())
+        Ok(text::decode_owned(self.history.blob(blob)?))
     }
 }
 

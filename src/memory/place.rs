@@ -23,11 +23,12 @@ pub enum Shelf {
     Archive,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Places order by shelf, then by path.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
+    pub shelf: Shelf,
     /// Relative to the team's folder.
     pub path: String,
-    pub shelf: Shelf,
     /// Whose history it belongs to. Decisions belong to nobody.
     pub member: Option<MemberId>,
     /// Whether that member is among the alumni.

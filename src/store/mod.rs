@@ -8,7 +8,7 @@ pub mod transaction;
 
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result, ResultExt, files, secrets, text};
+use crate::{Error, Result, ResultExt, files, secrets};
 
 /// The name of every folder that holds pending entries.
 pub const INBOX: &str = "inbox";
@@ -105,9 +105,9 @@ impl Store {
         worktree.map(|dir| files::join_within(dir, path, dir)).transpose()
     }
 
-    /// A file's text with its own line ends, or `None` if there is no such file.
+    /// A file's text, or `None` if there is no such file.
     pub fn read(&self, path: &str) -> Result<Option<String>> {
-        Ok(self.read_bytes(path)?.map(|bytes| text::decode(&bytes).into_owned()))
+        files::read_optional(&self.path(path)?)
     }
 
     pub fn read_bytes(&self, path: &str) -> Result<Option<Vec<u8>>> {
