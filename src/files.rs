@@ -9,6 +9,8 @@ use tempfile::NamedTempFile;
 use crate::{Error, Result, ResultExt, text};
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
+/// How the name of a file begins until it is written whole.
+pub(crate) const DRAFT_PREFIX: &str = ".squad-tmp-";
 
 /// A file's bytes, or `None` if there is no such file.
 pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -37,7 +39,11 @@ pub fn read_optional(path: &Path) -> Result<Option<String>> {
 }
 
 pub fn read(path: &Path) -> Result<String> {
-    read_optional(path)?.ok_or_else(|| Error::new(format!("{} does not exist", path.display())))
+    read_optional(path)?.ok_or_else(|| missing(path))
+}
+
+pub fn missing(path: &Path) -> Error {
+    Error::new(format!("{} does not exist", path.display()))
 }
 
 pub fn is_missing(error: &std::io::Error) -> bool {
@@ -92,7 +98,7 @@ fn draft(path: &Path, bytes: &[u8], _mode: u32) -> Result<NamedTempFile> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(_mode));
     // The error's own text would name the temporary file.
-    let draft = builder.prefix(".squad-tmp-").tempfile_in(folder);
+    let draft = builder.prefix(DRAFT_PREFIX).tempfile_in(folder);
     let mut draft = draft.map_err(|error| std::io::Error::from(error.kind())).on("write", path)?;
     let file = draft.as_file_mut();
     file.write_all(bytes).and_then(|()| file.sync_data()).on("write", path)?;

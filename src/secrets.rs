@@ -6,6 +6,8 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use crate::text;
+
 pub const REDACTED: &str = "[redacted]";
 
 /// Anything shorter is too likely to be an ordinary word.
@@ -81,15 +83,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         let ranges = matches.map(|groups| groups.get(1).unwrap_or(groups.get_match()).range());
         found.extend(ranges.filter(|range| !is_placeholder(&text[range.clone()])));
     }
-    found.sort_by_key(|range| range.start);
-    found.dedup_by(|next, kept| {
-        let overlaps = next.start < kept.end;
-        if overlaps {
-            kept.end = kept.end.max(next.end);
-        }
-        overlaps
-    });
-    found
+    let mut found = found.into_iter().map(|range| (range, ())).collect();
+    text::join_overlaps(&mut found);
+    found.into_iter().map(|(range, ())| range).collect()
 }
 
 /// What documentation writes in a secret's place, as in `user:YOUR_PASSWORD@host`.
@@ -104,12 +100,7 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     if found.is_empty() {
         return text.into();
     }
-    let (mut clean, mut from) = (String::with_capacity(text.len()), 0);
-    for secret in found {
-        clean.extend([&text[from..secret.start], REDACTED]);
-        from = secret.end;
-    }
-    (clean + &text[from..]).into()
+    text::spliced(text, found.into_iter().map(|secret| (secret, REDACTED))).into()
 }
 
 /// Redacts every string in a JSON value.

@@ -1,6 +1,7 @@
 //! Small operations on text that came from a person, an agent or a file.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -10,6 +11,9 @@ use crate::{Error, Result, ResultExt};
 const MAX_YAML_BYTES: usize = 4 << 20;
 const MAX_YAML_DEPTH: usize = 32;
 const MAX_YAML_ALIASES: usize = 2_000;
+/// These two count what an alias stands for each time that it is used.
+const MAX_YAML_VALUES: usize = 100_000;
+const MAX_YAML_TEXT_BYTES: usize = 2 * MAX_YAML_BYTES;
 
 /// UTF-8, or what a byte-order mark says. The mark is dropped. LF and CRLF line ends are kept, and
 /// text whose lines end in CR alone gets LF.
@@ -59,6 +63,28 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     // By line, so that a sequence which never ends cannot hide the rest of the text.
     let stripped = text.split_inclusive('\n').flat_map(anstream::adapter::strip_str);
     stripped.flat_map(str::chars).filter(|&c| !acts(c)).collect::<String>().into()
+}
+
+/// `text` with each range replaced. The ranges are in order and do not overlap.
+pub fn spliced<'a>(text: &str, edits: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> String {
+    let (mut result, mut from) = (String::with_capacity(text.len()), 0);
+    for (range, replacement) in edits {
+        result.extend([&text[from..range.start], replacement]);
+        from = range.end;
+    }
+    result + &text[from..]
+}
+
+/// Puts `finds` in order, and joins each to the one before it where the two overlap.
+pub(crate) fn join_overlaps<T>(finds: &mut Vec<(Range<usize>, T)>) {
+    finds.sort_by_key(|(range, _)| range.start);
+    finds.dedup_by(|(next, _), (kept, _)| {
+        let overlaps = next.start < kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
 }
 
 /// Lower-case ASCII words joined by `-`, at most `max` bytes. It can be empty.
@@ -158,12 +184,37 @@ pub fn yaml<T: DeserializeOwned>(text: &str, source: impl AsRef<Path>) -> Result
     }
     let options = serde_saphyr::options! {
         strict_booleans: true,
-        budget: serde_saphyr::budget! { max_depth: MAX_YAML_DEPTH, max_aliases: MAX_YAML_ALIASES },
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_YAML_DEPTH,
+            max_aliases: MAX_YAML_ALIASES,
+            max_nodes: MAX_YAML_VALUES,
+            max_total_scalar_bytes: MAX_YAML_TEXT_BYTES,
+        },
     };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let error = error.to_string();
+        if let Some(limit) = yaml_limit(&error) {
+            return Error::new(format!("{source} is over the limit of {limit} for YAML"));
+        }
+        // The quotation of the faulty lines has a heading of its own.
+        let error = error.to_string().replacen("--> <input>", &format!("--> {source}"), 1);
         Error::new(format!("{source}: {}", error.trim_start_matches("error: ")))
     })
+}
+
+/// The one of our limits that `error` is about, if any.
+fn yaml_limit(error: &serde_saphyr::Error) -> Option<&'static str> {
+    use serde_saphyr::budget::BudgetBreach;
+    match error.without_snippet() {
+        serde_saphyr::Error::AliasError { error, .. } => yaml_limit(error),
+        serde_saphyr::Error::Budget { breach, .. } => match breach {
+            BudgetBreach::Depth { .. } => Some("32 levels"),
+            BudgetBreach::Aliases { .. } => Some("2,000 aliases"),
+            BudgetBreach::Nodes { .. } => Some("100,000 values, with aliases written out,"),
+            BudgetBreach::ScalarBytes { .. } => Some("8 MiB, with aliases written out,"),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 /// Parses JSON. An error names `source`, the line and the column.
@@ -227,8 +278,22 @@ mod tests {
     }
 
     #[test]
-    fn deep_yaml_is_refused() {
-        let deep = format!("{}{}", "[".repeat(100), "]".repeat(100));
-        assert!(yaml::<serde_json::Value>(&deep, "deep.yaml").is_err());
+    fn yaml_past_a_limit_is_refused_by_that_limit() {
+        let uses = |name: &str, times| vec![format!("*{name}"); times].join(", ");
+        let level = |at: usize| format!("a{}: &a{0} [{}]\n", at + 1, uses(&format!("a{at}"), 9));
+        for (text, limit) in [
+            (format!("{}{}", "[".repeat(100), "]".repeat(100)), "32 levels"),
+            (format!("a0: &a0 x\n{}", (0..12).map(level).collect::<String>()), "100,000 values"),
+            (format!("a: &a {}\nb: [{}]", "x".repeat(100_000), uses("a", 90)), "8 MiB"),
+        ] {
+            let error = yaml::<serde_json::Value>(&text, "a.yaml").unwrap_err().to_string();
+            assert!(error.starts_with(&format!("a.yaml is over the limit of {limit}")), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_yaml_error_names_its_file() {
+        let error = yaml::<Vec<u8>>("- 1\n- x\n", "a.yaml").unwrap_err().to_string();
+        assert!(error.contains("--> a.yaml:2:3"), "{error}");
     }
 }

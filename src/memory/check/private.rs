@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::Rule;
-use crate::secrets;
+use crate::{secrets, text};
 
 static EMAIL: LazyLock<Regex> =
     LazyLock::new(|| compile(r"\w[\w.%+-]*@(?:[a-z0-9][a-z0-9-]*\.)+[a-z]{2,}\b"));
@@ -51,14 +51,7 @@ pub fn find(text: &str) -> Vec<(Range<usize>, Rule)> {
         .chain(emails.map(|at| (at, Rule::Email)))
         .chain(homes.map(|at| (at, Rule::HomePath)))
         .collect();
-    found.sort_by_key(|(at, _)| at.start);
-    found.dedup_by(|(next, _), (kept, _)| {
-        let overlaps = next.start < kept.end;
-        if overlaps {
-            kept.end = kept.end.max(next.end);
-        }
-        overlaps
-    });
+    text::join_overlaps(&mut found);
     found
 }
 
@@ -96,17 +89,12 @@ fn home(text: &str, start: usize, name: Range<usize>) -> Option<Range<usize>> {
 
 /// `text` with each find replaced.
 pub fn scrub(text: &str, found: &[(Range<usize>, Rule)]) -> String {
-    let (mut clean, mut from) = (String::with_capacity(text.len()), 0);
-    for (at, rule) in found {
-        let stand_in = match rule {
-            Rule::Email => "[email]",
-            Rule::HomePath => "~",
-            _ => secrets::REDACTED,
-        };
-        clean.extend([&text[from..at.start], stand_in]);
-        from = at.end;
-    }
-    clean + &text[from..]
+    let stand_in = |rule| match rule {
+        Rule::Email => "[email]",
+        Rule::HomePath => "~",
+        _ => secrets::REDACTED,
+    };
+    text::spliced(text, found.iter().map(|(at, rule)| (at.clone(), stand_in(*rule))))
 }
 
 #[cfg(test)]

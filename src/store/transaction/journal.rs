@@ -147,7 +147,7 @@ fn remove_drafts_beside(file: &Path) {
     let Some(Ok(listing)) = file.parent().map(fs::read_dir) else { return };
     for draft in listing
         .flatten()
-        .filter(|item| item.file_name().to_string_lossy().starts_with(".squad-tmp-"))
+        .filter(|item| item.file_name().to_string_lossy().starts_with(files::DRAFT_PREFIX))
     {
         // One that stays is only clutter.
         fs::remove_file(draft.path()).ok();

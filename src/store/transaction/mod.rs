@@ -12,15 +12,15 @@ mod journal;
 mod tests;
 
 use std::fs::File;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 pub use encoding::{Saved, is_undecoded};
 use journal::{Change, Fingerprint};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Store;
 use crate::sync::lock;
-use crate::{Error, Result, ResultExt, files, secrets};
+use crate::{Error, Result, ResultExt, files, secrets, text};
 
 /// How often [`Store::transact`] starts over when an editor or an agent writes at the same time.
 const TRIES: usize = 4;
@@ -58,17 +58,13 @@ impl Store {
 
     /// Sees what a transaction would, for a dry run. It takes no lock, and its commit does nothing.
     pub fn preview(&self) -> Result<Transaction> {
-        let mut preview = Transaction::new(self, None);
+        let preview = Transaction::new(self, None);
         for change in journal::load(self)?.into_iter().flatten() {
             let now = self.read_bytes(&change.path)?;
             if now != change.after && Fingerprint::of(now.as_deref()) != change.before {
                 break;
             }
-            preview
-                .seen
-                .get_mut()
-                .unwrap_or_else(PoisonError::into_inner)
-                .insert(change.path, change.after);
+            lock(&preview.seen).insert(change.path, change.after);
         }
         Ok(preview)
     }
@@ -151,13 +147,9 @@ impl Transaction {
     /// that the file holds already: removing them is for `squad scrub`.
     pub fn write(&mut self, path: &str, text: &str) -> Result<()> {
         let (saved, old) = self.decode(path)?.unwrap_or_default();
-        let (mut clean, mut from) = (String::with_capacity(text.len()), 0);
-        for secret in secrets::find(text).into_iter().filter(|at| !old.contains(&text[at.clone()]))
-        {
-            clean.extend([&text[from..secret.start], secrets::REDACTED]);
-            from = secret.end;
-        }
-        clean.push_str(&text[from..]);
+        let held: FxHashSet<&str> = secrets::find(&old).into_iter().map(|at| &old[at]).collect();
+        let new = secrets::find(text).into_iter().filter(|at| !held.contains(&text[at.clone()]));
+        let clean = text::spliced(text, new.map(|at| (at, secrets::REDACTED)));
         self.write_bytes(path, saved.encode(&clean))
     }
 
@@ -238,7 +230,7 @@ impl Transaction {
 
     /// The changes in the order to make them, and what each file held before.
     fn changes(&mut self) -> (Vec<Change>, Vec<Content>) {
-        let seen = self.seen.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = std::mem::take(&mut *lock(&self.seen));
         let mut staged: Vec<_> = self.staged.drain().collect();
         staged.sort_by_key(|(_, (order, content))| (content.is_none(), *order));
         let change = |(path, (_, after)): (String, (usize, Content))| {
