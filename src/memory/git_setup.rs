@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 
 use crate::git::Repo;
-use crate::{Result, Workspace, files};
+use crate::{Error, Result, Workspace, files};
 
 pub(super) const ATTRIBUTES: &str = ".gitattributes";
 const DRIVER_KEY: &str = "merge.squad.driver";
@@ -19,6 +19,13 @@ pub(super) fn repo_of(workspace: &Workspace) -> Result<Option<Repo>> {
         Some(repo) => Ok(Some(repo.clone())),
         None => Repo::discover(workspace.store.dir(), &workspace.env),
     }
+}
+
+pub(super) fn require_repo(workspace: &Workspace) -> Result<Repo> {
+    repo_of(workspace)?.ok_or_else(|| {
+        Error::new(format!("{} is not in a Git repository", workspace.store.dir().display()))
+            .hint("run `git init` and commit the team; its history starts there")
+    })
 }
 
 /// A file of the team as Git names it: from the checkout's root.

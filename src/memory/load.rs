@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::copies::Copies;
 use super::entry::{Document, Entry, EntryId};
 use super::place::{Place, Scope, Shelf};
 use crate::store::Store;
@@ -42,8 +43,28 @@ impl Memory {
         Self::load_in(store, Scope::All)
     }
 
+    /// For reading: an entry that a merge has left in both a log and its archive is there once.
     pub fn load_in(store: &Store, scope: Scope<'_>) -> Result<Self> {
-        Self::read(scope.places(store)?, |path| store.read(path))
+        let mut memory = Self::read(scope.places(store)?, |path| store.read(path))?;
+        let copies: Vec<_> = memory.documents.iter().map(|file| memory.copies_in(file)).collect();
+        memory.documents.iter_mut().zip(copies).for_each(|(file, copies)| file.set_aside(&copies));
+        Ok(memory)
+    }
+
+    /// If `file` is nap's archive of a log, the positions of its blocks that the log has too.
+    fn copies_in(&self, file: &Document) -> Vec<usize> {
+        let place = file.place();
+        let is_naps = place.shelf == Shelf::Archive && place.path == place.archive().path;
+        let Some(log) = is_naps.then(|| self.document(&place.main())).flatten() else {
+            return Vec::new();
+        };
+        let copies = Copies::among(log.entries(), file.entries());
+        if copies.is_empty() {
+            return Vec::new();
+        }
+        let is_copy =
+            |at: &usize| file.entry(&file.blocks()[*at]).is_some_and(|e| copies.holds(&e));
+        (0..file.blocks().len()).filter(is_copy).collect()
     }
 
     /// Reads one shelf after another, in the direction that entries move. A Scribe that works
@@ -68,11 +89,17 @@ impl Memory {
             let texts = texts.collect::<Result<Vec<_>>>()?.into_iter().zip(shelf);
             files.extend(texts.filter_map(|(text, place)| Some((place.clone(), text?))));
         }
+        Self::parse(files)
+    }
+
+    /// Takes each file's place and text.
+    pub(super) fn parse(mut files: Vec<(Place, String)>) -> Result<Self> {
         // One archive can be half of the whole, so it must not be the last to start.
         files.sort_by_key(|(_, text)| Reverse(text.len()));
         let parse = |(place, text)| Document::parse(place, text);
         let mut documents: Vec<Document> = files.into_iter().par_bridge().map(parse).collect();
         documents.sort_by(|one, other| one.place().cmp(other.place()));
+        documents.iter().try_for_each(Document::check_size)?;
         let mut memory = Self { documents, superseded: Superseded::default() };
         let ids: FxHashSet<EntryId> = memory.successors().into_keys().collect();
         memory.superseded =

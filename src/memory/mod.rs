@@ -5,6 +5,7 @@
 
 mod budget;
 pub mod check;
+mod copies;
 pub mod core_context;
 pub mod diff;
 pub mod entry;

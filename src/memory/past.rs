@@ -4,7 +4,7 @@ use super::git_setup;
 use super::place::LOG_FOLDERS;
 use crate::git::history::{CommitInfo, History, ObjectId};
 use crate::git::{Commit, Repo};
-use crate::{Error, Result, Workspace, text};
+use crate::{Result, Workspace, text};
 
 pub struct Past {
     pub repo: Repo,
@@ -15,10 +15,10 @@ pub struct Past {
 
 impl Past {
     pub fn open(workspace: &Workspace) -> Result<Self> {
-        let repo = git_setup::repo_of(workspace)?.ok_or_else(|| {
-            Error::new(format!("{} is not in a Git repository", workspace.store.dir().display()))
-                .hint("run `git init` and commit the team; its history starts there")
-        })?;
+        Self::new(git_setup::require_repo(workspace)?, workspace)
+    }
+
+    pub fn new(repo: Repo, workspace: &Workspace) -> Result<Self> {
         let folder = git_setup::path_in(&repo, workspace, "");
         let parent = folder.trim_end_matches('/').rsplit_once('/').map_or("", |(parent, _)| parent);
         let former = format!("{parent}/.ai-team");

@@ -28,23 +28,13 @@ pub fn pin(store: &Store, typed: &str, pinned: bool) -> Result<Pinned> {
                 .hint(format!("`squad why {id}` shows what replaced it")));
         }
         // A merge can leave copies, and a pin on any one of them would count.
-        let is_to_change = |other: &Entry<'_>| {
-            other.is_pinned() != pinned && other.id_prefix() == id.prefix() && other.id() == id
+        let marks_of = |other: Entry<'_>| {
+            (other.is_pinned() != pinned && other.has_id(id))
+                .then(|| Marks { pin: Some(pinned), ..other.marks() })
         };
         let mut changed = false;
-        for document in memory
-            .documents()
-            .iter()
-            .filter(|document| document.entries().any(|other| is_to_change(&other)))
-        {
-            let mut text = document.text().to_owned();
-            for copy in document.entries().rev().filter(is_to_change) {
-                text.replace_range(
-                    copy.range(),
-                    &copy.with_marks(&Marks { pin: Some(pinned), ..copy.marks() }),
-                );
-            }
-            files.write_moved(document.path(), &text)?;
+        for document in memory.documents().iter().filter_map(|old| old.remarked(marks_of)) {
+            files.write_moved(document.path(), document.text())?;
             changed = true;
         }
         Ok(Pinned { entry: Summary { pinned, ..entry.summary() }, changed })

@@ -80,7 +80,7 @@ pub fn rescue(entries: &Store, path: &str, appended: &str, by: Option<&MemberId>
             && lines.all(|shape| matches!(shape, Shape::Heading(_) | Shape::Blank))
     };
     let start =
-        parsed.blocks().iter().take_while(is_signpost).last().map_or(0, |block| block.range.end);
+        parsed.blocks().iter().take_while(is_signpost).last().map_or(0, |block| block.range().end);
     let text = appended[start..].trim_start_matches(['\r', '\n']).trim_end();
     if !text.is_empty() {
         let by = by.or(log.member.as_ref()).map_or("agent", MemberId::as_str);

@@ -3,13 +3,17 @@
 //! It removes only lines that are exactly as Squad writes them, and creates only files that do not
 //! exist. Whatever a person has changed stays, and is reported if it is in the way.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::git_setup::{self, ATTRIBUTES, Driver};
 use super::place::{DECISIONS_INBOX, LOG_FOLDERS};
+use crate::git::Repo;
 use crate::store::transaction::Transaction;
-use crate::{Error, Result, Workspace, files};
+use crate::{Result, Workspace, files};
 
+const IGNORE_FILE: &str = ".gitignore";
 const UNION_MERGED: [&str; 4] =
     ["decisions.md", "agents/*/history.md", "log/**", "orchestration-log/**"];
 
@@ -22,6 +26,13 @@ pub struct Upgrade {
     pub notes: Vec<String>,
 }
 
+impl Upgrade {
+    /// Whether Git now sees files that it used to ignore.
+    pub fn uncovers_files(&self) -> bool {
+        self.edits.iter().any(|edit| edit.path.ends_with(IGNORE_FILE))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Edit {
     /// From the repository's root.
@@ -30,69 +41,22 @@ pub struct Edit {
     pub added: Vec<String>,
 }
 
-pub fn upgrade(workspace: &Workspace, dry_run: bool) -> Result<Upgrade> {
-    let store = &workspace.store;
-    let repo = git_setup::repo_of(workspace)?.ok_or_else(|| {
-        Error::new(format!("{} is not in a Git repository", store.dir().display()))
-            .hint("run `git init` first")
-    })?;
-    let from_root =
-        |path: &std::path::Path| files::slashed(path.strip_prefix(repo.root()).unwrap_or(path));
-    let committed: Vec<&str> = LOG_FOLDERS.into_iter().chain([DECISIONS_INBOX]).collect();
+/// The folders that Squad has Git ignore, and that we commit.
+fn committed_folders() -> impl Iterator<Item = &'static str> {
+    LOG_FOLDERS.into_iter().chain([DECISIONS_INBOX])
+}
 
-    let mut upgrade = store.transact_or_preview(dry_run, |files| {
-        let mut upgrade = Upgrade::default();
-        let folders = store
-            .dir()
-            .ancestors()
-            .enumerate()
-            .take_while(|(_, folder)| folder.starts_with(repo.root()));
-        for (depth, folder) in
-            folders.take_while(|(depth, _)| store.path(&"../".repeat(*depth)).is_ok())
-        {
-            let team = files::slashed(store.dir().strip_prefix(folder).unwrap_or(folder));
-            let within_team = |pattern: &'_ str| -> Option<String> {
-                Some(
-                    pattern
-                        .trim_start_matches('/')
-                        .strip_prefix(&team)?
-                        .trim_matches('/')
-                        .to_owned(),
-                )
-            };
-            let is_union = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-                [pattern, "merge=union"] => {
-                    within_team(pattern).is_some_and(|path| UNION_MERGED.contains(&path.as_str()))
-                }
-                _ => false,
-            };
-            let is_hidden = |line: &str| {
-                within_team(line.trim()).is_some_and(|path| committed.contains(&path.as_str()))
-            };
-            for (name, unwanted) in
-                [(ATTRIBUTES, &is_union as &dyn Fn(&str) -> bool), (".gitignore", &is_hidden)]
-            {
-                let removed =
-                    remove_lines(files, &format!("{}{name}", "../".repeat(depth)), unwanted)?;
-                if !removed.is_empty() {
-                    upgrade.edits.push(Edit {
-                        path: from_root(&folder.join(name)),
-                        removed,
-                        added: Vec::new(),
-                    });
-                }
-            }
-        }
-        let (path, rules) =
-            (from_root(&store.dir().join(ATTRIBUTES)), git_setup::committed_attributes());
+pub fn upgrade(workspace: &Workspace, dry_run: bool) -> Result<Upgrade> {
+    let repo = git_setup::require_repo(workspace)?;
+    let mut upgrade = workspace.store.transact_or_preview(dry_run, |files| {
+        let mut upgrade = Upgrade { edits: remove_rules(files, &repo)?, ..Upgrade::default() };
+        let path = git_setup::path_in(&repo, workspace, ATTRIBUTES);
         match files.read(ATTRIBUTES)? {
             None => {
+                let rules = git_setup::committed_attributes();
                 files.write(ATTRIBUTES, &rules)?;
-                upgrade.edits.push(Edit {
-                    path,
-                    removed: Vec::new(),
-                    added: rules.lines().map(str::to_owned).collect(),
-                });
+                let added = rules.lines().map(str::to_owned).collect();
+                upgrade.edits.push(Edit { path, removed: Vec::new(), added });
             }
             Some(theirs) if theirs.contains("merge=squad") => {}
             Some(_) => upgrade
@@ -106,21 +70,54 @@ pub fn upgrade(workspace: &Workspace, dry_run: bool) -> Result<Upgrade> {
     upgrade.driver = !driver.is_installed();
     if !dry_run {
         driver.install()?;
-        let samples: Vec<String> =
-            committed.iter().map(|folder| format!("{folder}/new.md")).collect();
-        let ignored = git_setup::ignored(workspace, &samples)?;
-        for sample in samples
-            .iter()
-            .filter(|sample| ignored.contains(*sample))
-            .map(|sample| store.label(sample))
-        {
-            let folder = sample.trim_end_matches("new.md");
-            upgrade.notes.push(format!(
-                "Git still ignores {folder}; `git check-ignore -v {sample}` shows the rule"
-            ));
-        }
+        upgrade.notes.extend(still_ignored(workspace)?);
     }
     Ok(upgrade)
+}
+
+/// Takes Squad's lines out of Git's files, in the team's folder and in each above it.
+fn remove_rules(files: &mut Transaction, repo: &Repo) -> Result<Vec<Edit>> {
+    let store = files.store().clone();
+    let mut edits = Vec::new();
+    for (depth, folder) in store.dir().ancestors().enumerate() {
+        let up = "../".repeat(depth);
+        let (Ok(from_root), Ok(_)) = (folder.strip_prefix(repo.root()), store.path(&up)) else {
+            break;
+        };
+        let team = store.dir().strip_prefix(folder).unwrap_or(folder);
+        let names = |pattern: &str, path: &str| {
+            Path::new(pattern.trim_start_matches('/')) == team.join(path)
+        };
+        let is_union = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [pattern, "merge=union"] => UNION_MERGED.iter().any(|path| names(pattern, path)),
+            _ => false,
+        };
+        let is_hidden = |line: &str| committed_folders().any(|path| names(line.trim(), path));
+        for (name, unwanted) in
+            [(ATTRIBUTES, &is_union as &dyn Fn(&str) -> bool), (IGNORE_FILE, &is_hidden)]
+        {
+            let removed = remove_lines(files, &format!("{up}{name}"), unwanted)?;
+            if !removed.is_empty() {
+                let path = files::slashed(&from_root.join(name));
+                edits.push(Edit { path, removed, added: Vec::new() });
+            }
+        }
+    }
+    Ok(edits)
+}
+
+/// A note for each folder that some rule of the team's own keeps out of Git.
+fn still_ignored(workspace: &Workspace) -> Result<Vec<String>> {
+    const SAMPLE: &str = "new.md";
+    let samples: Vec<String> =
+        committed_folders().map(|folder| format!("{folder}/{SAMPLE}")).collect();
+    let ignored = git_setup::ignored(workspace, &samples)?;
+    let note = |sample: &String| {
+        let sample = workspace.store.label(sample);
+        let folder = sample.trim_end_matches(SAMPLE);
+        format!("Git still ignores {folder}; `git check-ignore -v {sample}` shows the rule")
+    };
+    Ok(samples.iter().filter(|sample| ignored.contains(*sample)).map(note).collect())
 }
 
 fn remove_lines(

@@ -3,10 +3,13 @@
 //! `git blame` names whichever nap last moved the lines. This follows the entry itself back through
 //! the commits, whatever file held it, to the first that has it.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::entry::{Document, Entry, EntryId, Summary};
+use super::git_setup;
 use super::load::Memory;
 use super::past::Past;
 use super::place::{Place, Shelf};
@@ -24,7 +27,7 @@ pub struct Provenance {
     pub run: Option<RunId>,
     pub supersedes: Vec<EntryId>,
     pub superseded_by: Option<Summary>,
-    /// Oldest first.
+    /// Oldest first. Outside a Git repository there are none.
     pub events: Vec<Event>,
     /// Whether the trail ends only because the clone is shallow.
     pub is_cut_short: bool,
@@ -46,13 +49,13 @@ pub fn why(workspace: &Workspace, typed: &str) -> Result<Provenance> {
         Some(entry) => entry,
         None => by_words(&memory, typed)?,
     };
-    let mut tracer = Tracer {
-        past: Past::open(workspace)?,
-        entry,
-        by_blob: Default::default(),
-        by_tree: Default::default(),
+    let (events, is_cut_short) = match git_setup::repo_of(workspace)? {
+        Some(repo) => {
+            let (by_blob, by_tree) = Default::default();
+            Tracer { past: Past::new(repo, workspace)?, entry, by_blob, by_tree }.trace(&memory)?
+        }
+        None => (Vec::new(), false),
     };
-    let (events, is_cut_short) = tracer.trace(&memory)?;
     let commit = events.first().and_then(|event| event.commit.clone());
     let from_commit = || commit.as_ref()?.trailer("Squad-Run")?.parse().ok();
     Ok(Provenance {
@@ -94,7 +97,7 @@ fn by_words<'a>(memory: &'a Memory, typed: &str) -> Result<Entry<'a>> {
 /// The entry, or one that might be an earlier wording of it, in one version of one file.
 #[derive(Debug, Clone, PartialEq)]
 struct Sighting {
-    place: Place,
+    place: Rc<Place>,
     id: EntryId,
     wording: EntryId,
     has_heading: bool,
@@ -124,11 +127,13 @@ impl Sighting {
 
     /// This entry among those of an earlier commit. `beside` are those of its own.
     fn among<'a>(&self, earlier: &'a [Self], beside: &[Self]) -> Option<&'a Self> {
-        let was_reworded =
-            |old: &&Self| old.shares_heading && beside.iter().all(|other| other.id != old.id);
+        let reworded = || {
+            let ids: FxHashSet<EntryId> = beside.iter().map(|other| other.id).collect();
+            earlier.iter().find(|old| old.shares_heading && !ids.contains(&old.id))
+        };
         (earlier.iter().find(|old| *old == self))
             .or_else(|| earlier.iter().find(|old| old.id == self.id))
-            .or_else(|| earlier.iter().find(was_reworded))
+            .or_else(reworded)
     }
 }
 
@@ -136,7 +141,7 @@ struct Tracer<'a> {
     past: Past,
     entry: Entry<'a>,
     by_blob: FxHashMap<(String, ObjectId), Vec<Sighting>>,
-    by_tree: FxHashMap<ObjectId, Vec<Sighting>>,
+    by_tree: FxHashMap<ObjectId, Rc<[Sighting]>>,
 }
 
 impl Tracer<'_> {
@@ -146,9 +151,9 @@ impl Tracer<'_> {
             .documents()
             .iter()
             .filter(|document| document.place().member == self.entry.place().member);
-        let mut beside: Vec<Sighting> =
+        let mut beside: Rc<[Sighting]> =
             theirs.flat_map(|document| self.sightings_in(document)).collect();
-        let mut now = self.sighting(&self.entry);
+        let mut now = self.sighting(&self.entry, Rc::new(self.entry.place().clone()));
         let (mut commit, mut parents) = (None, Vec::from_iter(self.past.repo.find("HEAD")?));
         let mut events = Vec::new();
         loop {
@@ -167,21 +172,21 @@ impl Tracer<'_> {
             let Some((parent, was, sightings)) =
                 holders.into_iter().min_by_key(|(_, was, _)| *was != now)
             else {
-                events.push(Event { what: vec!["recorded"], path: now.place.path, commit });
+                events.push(Event { what: vec!["recorded"], path: now.place.path.clone(), commit });
                 events.reverse();
                 return Ok((events, is_cut_short));
             };
             let what = now.changes_since(&was);
             if !what.is_empty() {
-                events.push(Event { what, path: now.place.path, commit });
+                events.push(Event { what, path: now.place.path.clone(), commit });
             }
             (now, beside, parents) = (was, sightings, parent.parents.clone());
             commit = Some(parent);
         }
     }
 
-    fn sightings_at(&mut self, commit: &CommitInfo) -> Result<Vec<Sighting>> {
-        let Some(team) = self.past.team(commit)? else { return Ok(Vec::new()) };
+    fn sightings_at(&mut self, commit: &CommitInfo) -> Result<Rc<[Sighting]>> {
+        let Some(team) = self.past.team(commit)? else { return Ok(Rc::default()) };
         if let Some(known) = self.by_tree.get(&team) {
             return Ok(known.clone());
         }
@@ -198,22 +203,20 @@ impl Tracer<'_> {
             }
             sightings.extend_from_slice(&self.by_blob[&file]);
         }
-        self.by_tree.insert(team, sightings.clone());
-        Ok(sightings)
+        Ok(self.by_tree.entry(team).or_insert(sightings.into()).clone())
     }
 
     fn sightings_in(&self, document: &Document) -> Vec<Sighting> {
-        let prefix = self.entry.id_prefix();
-        document
-            .entries()
-            .filter(|other| other.id_prefix() == prefix)
-            .map(|other| self.sighting(&other))
-            .collect()
+        let (prefix, place) = (self.entry.id_prefix(), Rc::new(document.place().clone()));
+        let near = document.entries().filter(|other| other.id_prefix() == prefix);
+        let mut seen = FxHashSet::default();
+        let distinct = near.filter(|other| seen.insert(other.text()));
+        distinct.map(|other| self.sighting(&other, place.clone())).collect()
     }
 
-    fn sighting(&self, other: &Entry<'_>) -> Sighting {
+    fn sighting(&self, other: &Entry<'_>, place: Rc<Place>) -> Sighting {
         Sighting {
-            place: other.place().clone(),
+            place,
             id: other.id(),
             wording: EntryId::of(other.content()),
             has_heading: other.has_heading(),

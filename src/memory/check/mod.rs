@@ -1,11 +1,13 @@
-//! What CI should catch in the team's folder, and the scrub that removes what is private.
+//! What CI should catch in the team's folder.
 
 mod citations;
 mod private;
+mod scrub;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
+pub use scrub::scrub;
 use serde::Serialize;
 
 use super::budget::Limits;
@@ -114,7 +116,7 @@ fn check_file(store: &Store, file: &Item) -> Result<Vec<Finding>> {
         ));
     }
     if let Some(bytes) = store.read_bytes(&file.path)?.filter(|bytes| is_text(&file.path, bytes)) {
-        let text = text::decode(&bytes);
+        let text = text::decode_owned(bytes);
         findings.extend(describe(&file.path, &text, &private::find(&text)));
         let conflicts = merge::conflict_lines(&text).into_iter();
         findings.extend(
@@ -166,22 +168,4 @@ fn check_sizes(workspace: &Workspace, memory: &Memory) -> Result<Vec<Finding>> {
         findings.push(Finding::new(Rule::Pins, DECISIONS, 1, message));
     }
     Ok(findings)
-}
-
-/// Removes secrets, e-mail addresses and home paths from every text file, and says where they were.
-pub fn scrub(store: &Store, dry_run: bool) -> Result<Vec<Finding>> {
-    store.transact_or_preview(dry_run, |files| {
-        let mut findings = Vec::new();
-        for file in store.walk("")? {
-            if files.read_bytes(&file.path)?.is_some_and(|bytes| is_text(&file.path, &bytes)) {
-                let text = files.read(&file.path)?.unwrap_or_default();
-                let found = private::find(&text);
-                if !found.is_empty() {
-                    findings.extend(describe(&file.path, &text, &found));
-                    files.write_moved(&file.path, &private::scrub(&text, &found))?;
-                }
-            }
-        }
-        Ok(findings)
-    })
 }

@@ -5,6 +5,7 @@
 
 mod markdown;
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -154,18 +155,18 @@ fn compare(mut old_files: Files, mut new_files: Files) -> Result<TeamDiff> {
 
 /// Takes the entries out of `files`. A log stays, as the text around its entries.
 fn take_memory(files: &mut Files) -> Result<Memory> {
-    let places = files.keys().filter_map(|path| Place::of(path)).collect();
-    let memory = Memory::read(places, |path| Ok(files.get(path).cloned()))?;
-    for document in memory.documents() {
+    let places: Vec<Place> = files.keys().filter_map(|path| Place::of(path)).collect();
+    let texts = places.into_iter().filter_map(|place| Some((files.remove(&place.path)?, place)));
+    let memory = Memory::parse(texts.map(|(text, place)| (place, text)).collect())?;
+    for document in memory.documents().iter().filter(|file| file.place().shelf == Shelf::Main) {
         let standing =
             document.blocks().iter().filter(|block| matches!(block.kind, Kind::Frame | Kind::Core));
         let lines = standing.flat_map(|block| document.text_of(block).lines());
         let text: Vec<&str> =
             lines.filter(|line| !line.trim().is_empty() && !line.starts_with('#')).collect();
-        match document.place().shelf == Shelf::Main && !text.is_empty() {
-            true => files.insert(document.path().to_owned(), text.join("\n")),
-            false => files.remove(document.path()),
-        };
+        if !text.is_empty() {
+            files.insert(document.path().to_owned(), text.join("\n"));
+        }
     }
     Ok(memory)
 }
@@ -183,15 +184,13 @@ fn by_log(memory: &Memory) -> BTreeMap<Option<&MemberId>, Vec<Version<'_>>> {
 }
 
 impl TeamDiff {
-    fn compare_log(
+    fn compare_log<'a>(
         &mut self,
-        old: &[Version<'_>],
-        new: &[Version<'_>],
+        old: &[Version<'a>],
+        new: &[Version<'a>],
         successors: &FxHashMap<EntryId, Entry<'_>>,
     ) {
         let origins = pair(old, new, true);
-        let [old, new] = [old, new]
-            .map(|versions| versions.iter().filter_map(Version::entry).collect::<Vec<_>>());
         let change = |entry: &Entry<'_>, text: String| {
             let entry = entry.summary();
             Change { superseded_by: successors.get(&entry.id).map(Entry::id), entry, text }
@@ -200,14 +199,17 @@ impl TeamDiff {
             change(entry, crate::text::unix_lines(entry.body()).trim().to_owned())
         };
         // One more copy of an entry, or one fewer, is no news unless its words differ.
-        let [old_words, new_words] =
-            [&old, &new].map(|entries| entries.iter().map(wording).collect::<FxHashSet<_>>());
+        let [old_words, new_words] = [old, new].map(|versions| {
+            LazyCell::new(move || entries(versions).map(wording).collect::<FxHashSet<_>>())
+        });
 
-        for (entry, origin) in new.iter().zip(&origins) {
-            let Some(was) = origin.map(|at| old[at]) else {
+        let mut is_kept = vec![false; old.len()];
+        origins.iter().flatten().for_each(|&at| is_kept[at] = true);
+        for (ref entry, origin) in entries(new).zip(origins) {
+            let Some(was) = origin.and_then(|at| old[at].entry()) else {
                 if entry.is_pinned() {
                     self.pinned.push(whole(entry));
-                } else if !old_words.contains(&wording(entry)) {
+                } else if !old_words.contains(&wording(*entry)) {
                     self.added.push(whole(entry));
                 }
                 continue;
@@ -228,16 +230,17 @@ impl TeamDiff {
                 was.place().shelf == Shelf::Pending && entry.place().shelf == Shelf::Main,
             );
         }
-        let kept: FxHashSet<usize> = origins.into_iter().flatten().collect();
-        let gone = old
-            .iter()
-            .enumerate()
-            .filter(|(at, entry)| !kept.contains(at) && !new_words.contains(&wording(entry)));
-        self.removed.extend(gone.map(|(_, entry)| whole(entry)));
+        for (entry, _) in entries(old).zip(is_kept).filter(|(_, is_kept)| !is_kept) {
+            self.removed.extend((!new_words.contains(&wording(entry))).then(|| whole(&entry)));
+        }
     }
 }
 
-fn wording(entry: &Entry<'_>) -> EntryId {
+fn entries<'a>(versions: &[Version<'a>]) -> impl Iterator<Item = Entry<'a>> {
+    versions.iter().filter_map(Version::entry)
+}
+
+fn wording(entry: Entry<'_>) -> EntryId {
     EntryId::of(entry.content())
 }
 

@@ -61,6 +61,31 @@ impl Date {
     }
 }
 
+/// A [`Date`] to the second, in a third of the room.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct PackedDate {
+    day: civil::Date,
+    /// From the start of that day in UTC.
+    seconds: i32,
+}
+
+fn start_of(day: civil::Date) -> i64 {
+    day.duration_since(civil::date(1970, 1, 1)).as_secs()
+}
+
+impl From<Date> for PackedDate {
+    fn from(Date { at, day }: Date) -> Self {
+        Self { day, seconds: (at.as_second() - start_of(day)) as i32 }
+    }
+}
+
+impl From<PackedDate> for Date {
+    fn from(PackedDate { day, seconds }: PackedDate) -> Self {
+        let at = Timestamp::from_second(start_of(day) + i64::from(seconds));
+        Self { at: at.expect("it was a timestamp before it was packed"), day }
+    }
+}
+
 impl fmt::Display for Date {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.day.fmt(f)
@@ -236,6 +261,7 @@ mod tests {
             let text = format!("é ({written}): x");
             let (date, range) = Date::find(&text).expect(written);
             assert_eq!((date.at.to_string().as_str(), &text[range]), (instant, written));
+            assert_eq!(Date::from(PackedDate::from(date)), date);
         }
     }
 

@@ -18,12 +18,10 @@ pub struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     /// Reads the lines under a heading, as far as the next one.
-    pub fn read(lines: &[Line<'a>]) -> Self {
+    pub fn read(lines: impl Iterator<Item = Line<'a>>) -> Self {
         let mut fields = Self::default();
-        let own = lines
-            .iter()
-            .take(MOST_LINES)
-            .take_while(|line| !matches!(line.shape, Shape::Heading(_)));
+        let own =
+            lines.take(MOST_LINES).take_while(|line| !matches!(line.shape, Shape::Heading(_)));
         for line in
             own.filter(|line| matches!(line.shape, Shape::Text | Shape::Bullet | Shape::Aside))
         {

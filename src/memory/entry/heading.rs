@@ -1,7 +1,7 @@
 //! A heading with the lines around it, and whether that has the look of an entry's beginning.
 
 use super::fields::Fields;
-use super::lines::{Line, Shape};
+use super::lines::{Lines, Shape};
 use super::marks::{Form, Marks};
 use super::{Date, Facts, title};
 
@@ -33,19 +33,19 @@ pub struct Heading<'a> {
 }
 
 impl<'a> Heading<'a> {
-    pub fn read(lines: &[Line<'a>], at: usize, level: u8) -> Self {
-        let text = lines[at].heading();
+    pub fn read(lines: &Lines<'a>, at: usize, level: u8) -> Self {
+        let text = lines.line(at).heading();
         let date = Date::find(text);
-        let marker = lines.get(at + 1).filter(|line| line.shape == Shape::Marker(Form::Entry));
+        let is_marked = lines.shape(at + 1) == Some(Shape::Marker(Form::Entry));
         Self {
             level,
             text,
             date: date.as_ref().map(|(date, _)| *date),
             opens_with_date: date
                 .is_some_and(|(_, at)| title::undecorated(&text[..at.start]).is_empty()),
-            fields: Fields::read(&lines[at + 1..]),
-            marks: marker.map(|line| Marks::parse(line.text())),
-            after_rule: last_filled(&lines[..at]).is_some_and(|line| line.shape == Shape::Rule),
+            fields: Fields::read(lines.starting_at(at + 1)),
+            marks: is_marked.then(|| Marks::parse(lines.line(at + 1).text())),
+            after_rule: lines.last_filled(at).is_some_and(|line| line.shape == Shape::Rule),
         }
     }
 
@@ -91,8 +91,4 @@ impl<'a> Heading<'a> {
         let date = self.any_date();
         Facts::new(self.text, true, date, self.fields, self.marks)
     }
-}
-
-pub fn last_filled<'a>(lines: &'a [Line<'a>]) -> Option<&'a Line<'a>> {
-    lines.iter().rev().find(|line| line.shape != Shape::Blank)
 }

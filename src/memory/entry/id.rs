@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Serialize, Serializer};
 use sha2::{Digest, Sha256};
@@ -34,6 +35,27 @@ impl EntryId {
 
     pub(crate) fn prefix_of(first_line: &str) -> u16 {
         digest([first_line]) as u16
+    }
+}
+
+/// An id that is worked out when first asked for, in half the room of a `OnceLock`. Zero means not yet.
+#[derive(Debug, Default)]
+pub(super) struct LazyId(AtomicU64);
+
+impl LazyId {
+    pub fn get_or(&self, work_out: impl FnOnce() -> EntryId) -> EntryId {
+        if let known @ 1.. = self.0.load(Ordering::Relaxed) {
+            return EntryId(known);
+        }
+        let id = work_out();
+        self.0.store(id.0, Ordering::Relaxed);
+        id
+    }
+}
+
+impl Clone for LazyId {
+    fn clone(&self) -> Self {
+        Self(self.0.load(Ordering::Relaxed).into())
     }
 }
 

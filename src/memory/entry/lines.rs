@@ -57,29 +57,71 @@ pub fn heading_words(line: &str) -> &str {
     without_bom(line).trim_start().trim_start_matches('#').trim()
 }
 
-pub fn scan(text: &str) -> Vec<Line<'_>> {
-    let mut lines = Vec::with_capacity(text.len() / 40 + 1);
+/// The lines of a text. It takes six bytes for each, since a file can have millions.
+pub struct Lines<'a> {
+    text: &'a str,
+    /// Where each begins, and then where the last one ends.
+    bounds: Vec<u32>,
+    shapes: Vec<Shape>,
+}
+
+pub fn scan(text: &str) -> Lines<'_> {
+    assert!(u32::try_from(text.len()).is_ok(), "files are limited to far less than 4 GiB");
+    let likely = text.len() / 40 + 2;
+    let (mut bounds, mut shapes) = (Vec::with_capacity(likely), Vec::with_capacity(likely));
     let unended = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
     let mut start = 0;
+    bounds.push(0);
     for end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain(unended) {
-        let raw = &text[start..end];
-        lines.push(Line { start, raw, shape: shape(raw) });
+        bounds.push(end as u32);
+        shapes.push(shape(&text[start..end]));
         start = end;
     }
+    let mut lines = Lines { text, bounds, shapes };
     let mut at = 0;
-    while let Some(line) = lines.get(at) {
-        let shape = line.shape;
+    while let Some(shape) = lines.shape(at) {
         let inner = match shape {
-            Shape::Code => fence_length(&lines[at..]),
-            Shape::Aside => comment_length(&lines[at..]),
+            Shape::Code => fence_length(&lines, at),
+            Shape::Aside => comment_length(&lines, at),
             _ => 0,
         };
         if inner > 0 {
-            lines[at..=at + inner].iter_mut().for_each(|line| line.shape = shape);
+            lines.shapes[at..=at + inner].fill(shape);
         }
         at += inner + 1;
     }
     lines
+}
+
+impl<'a> Lines<'a> {
+    /// The line at `at`, counted from 0, which must be there.
+    pub fn line(&self, at: usize) -> Line<'a> {
+        let (start, end) = (self.bounds[at] as usize, self.bounds[at + 1] as usize);
+        Line { start, raw: &self.text[start..end], shape: self.shapes[at] }
+    }
+
+    /// `None` past the last line.
+    pub fn shape(&self, at: usize) -> Option<Shape> {
+        self.shapes.get(at).copied()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Line<'a>> {
+        self.starting_at(0)
+    }
+
+    pub fn starting_at(&self, at: usize) -> impl Iterator<Item = Line<'a>> {
+        (at..self.shapes.len()).map(|at| self.line(at))
+    }
+
+    /// The first line from `at` on that is not blank.
+    pub fn next_filled(&self, at: usize) -> Option<usize> {
+        (at..self.shapes.len()).find(|&at| self.shapes[at] != Shape::Blank)
+    }
+
+    /// The last line above `at` that is not blank.
+    pub fn last_filled(&self, at: usize) -> Option<Line<'a>> {
+        self.shapes[..at].iter().rposition(|shape| *shape != Shape::Blank).map(|at| self.line(at))
+    }
 }
 
 /// A line's shape, were it outside any fence.
@@ -117,20 +159,19 @@ pub fn fence(line: &str) -> Option<(&str, &str)> {
     (run.len() >= 3 && !language.contains('`')).then(|| (run, language.trim_start()))
 }
 
-/// How many lines follow the fence at `lines[0]`, to its closing one.
+/// How many lines follow the fence at `opening`, to its closing one.
 ///
 /// CommonMark lets a fence that is never closed swallow the rest of the file. In a log that would
 /// hide every later entry, so such a fence holds nothing here. It shows itself by running into the
 /// end of the file, one of our markers or another opening fence, or by holding what can only be log.
-fn fence_length(lines: &[Line<'_>]) -> usize {
-    let Some((run, language)) = fence(lines[0].raw) else { return 0 };
+fn fence_length(lines: &Lines<'_>, opening: usize) -> usize {
+    let Some((run, language)) = fence(lines.line(opening).raw) else { return 0 };
     let run = &run[..run.len().min(LONGEST_FENCE)];
     let quotes_markdown = matches!(language, "markdown" | "md");
     // A closing fence whose opening one is lost has a blank line after it.
-    let looks_closing =
-        language.is_empty() && lines.get(1).is_some_and(|line| line.shape == Shape::Blank);
+    let looks_closing = language.is_empty() && lines.shape(opening + 1) == Some(Shape::Blank);
     let (mut nested, mut dated_headings) = (false, 0);
-    for (at, line) in lines.iter().enumerate().skip(1) {
+    for (at, line) in (1..).zip(lines.starting_at(opening + 1)) {
         match line.shape {
             Shape::Marker(_) => return 0,
             Shape::Heading(_) if !quotes_markdown => {
@@ -154,10 +195,11 @@ fn fence_length(lines: &[Line<'_>]) -> usize {
     0
 }
 
-fn comment_length(lines: &[Line<'_>]) -> usize {
-    if !lines[0].text().starts_with("<!--") {
+fn comment_length(lines: &Lines<'_>, opening: usize) -> usize {
+    if !lines.line(opening).text().starts_with("<!--") {
         return 0;
     }
-    let before_markers = lines.iter().take_while(|line| !matches!(line.shape, Shape::Marker(_)));
+    let before_markers =
+        lines.starting_at(opening).take_while(|line| !matches!(line.shape, Shape::Marker(_)));
     before_markers.take(LONGEST_COMMENT).position(|line| line.raw.contains("-->")).unwrap_or(0)
 }

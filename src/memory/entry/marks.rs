@@ -12,6 +12,7 @@ use super::{Date, EntryId};
 use crate::RunId;
 
 pub const INDEX_START: &str = "<!-- squad index -->";
+pub const INDEX_OPENING: &str = "Older entries are in ";
 pub const INDEX_END: &str = "<!-- squad end of index -->";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

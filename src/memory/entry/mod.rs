@@ -4,6 +4,7 @@
 //! the blocks back gives the same bytes. A block is an [`Entry`], or the frame around entries:
 //! titles, standing sections, a history's Core Context and nap's index.
 
+mod block;
 mod compose;
 mod date;
 pub(super) mod fields;
@@ -17,8 +18,8 @@ mod tests;
 pub(super) mod title;
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
+pub use block::{Block, Facts, Kind};
 pub(crate) use compose::{Piece, compose};
 pub(super) use compose::{line_end, nest};
 pub use date::Date;
@@ -30,9 +31,11 @@ use marks::Marks;
 use serde::Serialize;
 
 use super::place::{Place, Shelf};
-use crate::{MemberId, RunId, text};
+use crate::{Error, MemberId, Result, RunId, text};
 
 const LONGEST_TITLE: usize = 120;
+/// In one file. It bounds the memory that a file of very short entries takes.
+const MOST_BLOCKS: usize = 1_000_000;
 
 #[derive(Debug, Clone)]
 pub struct Document {
@@ -41,81 +44,21 @@ pub struct Document {
     blocks: Vec<Block>,
 }
 
-#[derive(Debug, Clone)]
-pub struct Block {
-    pub range: Range<usize>,
-    /// Counted from 1.
-    pub line: usize,
-    pub kind: Kind,
-    /// Few ids are ever asked for, but those several times.
-    id: OnceLock<EntryId>,
-}
-
-impl Block {
-    fn new(range: Range<usize>, line: usize, kind: Kind) -> Self {
-        Self { range, line, kind, id: OnceLock::new() }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub enum Kind {
-    Entry(Facts),
-    /// A title or a standing section, with its own text.
-    Frame,
-    /// The undated text of a history's Core Context.
-    Core,
-    /// A heading of this level with nothing under it but entries.
-    Group(u8),
-    /// Nap's list of what it archived.
-    Index,
-}
-
-/// What the parser learned about an entry. Read it through [`Entry`].
-#[derive(Debug, Clone)]
-pub struct Facts {
-    has_heading: bool,
-    date: Option<Date>,
-    marks: Option<Box<Marks>>,
-    pinned: bool,
-    superseded: bool,
-    supersedes: Vec<EntryId>,
-}
-
-impl Facts {
-    fn new(
-        first_line: &str,
-        has_heading: bool,
-        date: Option<Date>,
-        fields: Fields<'_>,
-        marks: Option<Marks>,
-    ) -> Self {
-        // A note has no title, so only its opening words can speak for it.
-        let is_directive = match has_heading {
-            true => title::is_directive(first_line),
-            false => title::after(title::undecorated(title::bare(first_line)), "user directive")
-                .is_some(),
-        };
-        let mut supersedes = fields.supersedes;
-        supersedes.extend(marks.iter().flat_map(|marks| &marks.supersedes));
-        Self {
-            has_heading,
-            date,
-            pinned: marks
-                .as_ref()
-                .and_then(|marks| marks.pin)
-                .or(fields.pinned)
-                .unwrap_or(is_directive),
-            superseded: fields.superseded || (has_heading && title::is_superseded(first_line)),
-            supersedes,
-            marks: marks.map(Box::new),
-        }
-    }
-}
-
 impl Document {
     pub fn parse(place: Place, text: String) -> Self {
         let blocks = blocks_of(&place, &text);
         Self { place, text, blocks }
+    }
+
+    /// Fails if the parser stopped telling its entries apart, for there being too many.
+    pub(super) fn check_size(&self) -> Result<()> {
+        if self.blocks.len() > MOST_BLOCKS {
+            let path = self.path();
+            return Err(Error::new(format!("{path} is over the limit of 1,000,000 entries")).hint(
+                "move some to another file; an archive can take a name that ends in a date",
+            ));
+        }
+        Ok(())
     }
 
     pub fn place(&self) -> &Place {
@@ -136,7 +79,7 @@ impl Document {
     }
 
     pub fn text_of(&self, block: &Block) -> &str {
-        &self.text[block.range.clone()]
+        &self.text[block.range()]
     }
 
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = Entry<'_>> {
@@ -149,11 +92,6 @@ impl Document {
             Kind::Entry(facts) => Some(Entry { document: self, block, facts }),
             _ => None,
         }
-    }
-
-    /// The text outside entries, less the Core Context and the index.
-    pub fn frames(&self) -> impl Iterator<Item = &Block> {
-        self.blocks.iter().filter(|block| matches!(block.kind, Kind::Frame))
     }
 
     /// A history's Core Context with its heading, and without the dated entries under it.
@@ -172,14 +110,27 @@ impl Document {
             }
         }
     }
+
+    /// Makes the blocks at these positions count as no entries.
+    pub(super) fn set_aside(&mut self, copies: &[usize]) {
+        copies.iter().for_each(|&at| self.blocks[at].kind = Kind::Copy);
+    }
+
+    /// With the marker that `marks_of` gives each entry, or `None` if it gives none. Every entry
+    /// keeps its id, although a marker can change where the one that has it ends.
+    pub(super) fn remarked(&self, marks_of: impl Fn(Entry<'_>) -> Option<Marks>) -> Option<Self> {
+        self.entries().find_map(&marks_of)?;
+        let piece = |block| match self.entry(block).and_then(&marks_of) {
+            Some(marks) => Piece::of(self, block).marked(&marks),
+            None => Piece::of(self, block),
+        };
+        Some(compose(&self.place, self.blocks.iter().map(piece).collect()))
+    }
 }
 
 fn blocks_of(place: &Place, text: &str) -> Vec<Block> {
-    let dialect =
-        split::Dialect { history: place.member.is_some(), pending: place.shelf == Shelf::Pending };
-    let mut blocks = split::split(&lines::scan(text), dialect);
-    blocks.retain(|block| !block.range.is_empty());
-    blocks
+    let (history, pending) = (place.member.is_some(), place.shelf == Shelf::Pending);
+    split::split(text, split::Dialect { history, pending })
 }
 
 /// What `text` says, line by line: all that stays the same when it moves or is saved another way.
@@ -217,12 +168,16 @@ pub struct Summary {
 impl<'a> Entry<'a> {
     /// The id that it stores, or else one made from its text, which takes a hash.
     pub fn id(&self) -> EntryId {
-        self.stored_id()
-            .unwrap_or_else(|| *self.block.id.get_or_init(|| EntryId::of(self.content())))
+        self.stored_id().unwrap_or_else(|| self.block.id.get_or(|| EntryId::of(self.content())))
     }
 
     pub fn stored_id(&self) -> Option<EntryId> {
-        self.facts.marks.as_ref()?.id
+        self.facts.marks()?.id
+    }
+
+    /// Like comparing [`Self::id`], without hashing the text of nearly any other entry.
+    pub fn has_id(&self, id: EntryId) -> bool {
+        self.id_prefix() == id.prefix() && self.id() == id
     }
 
     /// The first digits of its id, which are cheap to find.
@@ -248,7 +203,7 @@ impl<'a> Entry<'a> {
 
     /// Where it is in its document's text.
     pub fn range(&self) -> Range<usize> {
-        self.block.range.clone()
+        self.block.range()
     }
 
     /// Every byte of it, as the file has it.
@@ -258,7 +213,8 @@ impl<'a> Entry<'a> {
 
     /// The text after the heading and our marker. All of a note is its body.
     pub fn body(&self) -> &'a str {
-        let skipped = usize::from(self.facts.has_heading) + usize::from(self.facts.marks.is_some());
+        let skipped =
+            usize::from(self.facts.has_heading) + usize::from(self.facts.marks().is_some());
         let head: usize = self.text().split_inclusive('\n').take(skipped).map(str::len).sum();
         &self.text()[head..]
     }
@@ -281,17 +237,17 @@ impl<'a> Entry<'a> {
     }
 
     pub fn date(&self) -> Option<Date> {
-        self.facts.date
+        self.facts.date()
     }
 
     pub fn author(&self) -> Option<&'a str> {
         let body = self.body();
-        Fields::read(&lines::scan(&body[..body.floor_char_boundary(1024)])).author
+        Fields::read(lines::scan(&body[..body.floor_char_boundary(1024)]).iter()).author
     }
 
     /// The run that recorded it.
     pub fn run(&self) -> Option<RunId> {
-        self.facts.marks.as_ref().and_then(|marks| marks.run.clone()).or_else(|| self.place().run())
+        self.facts.marks().and_then(|marks| marks.run.clone()).or_else(|| self.place().run())
     }
 
     /// Pinned by a person, or a directive by its title. Being superseded ends a pin.
@@ -305,7 +261,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn supersedes(&self) -> &'a [EntryId] {
-        &self.facts.supersedes
+        self.facts.supersedes()
     }
 
     pub fn is_decision(&self) -> bool {
@@ -343,7 +299,7 @@ impl<'a> Entry<'a> {
 
     /// What its marker says about pinning, if anything.
     pub(super) fn marked_pin(&self) -> Option<bool> {
-        self.facts.marks.as_ref()?.pin
+        self.facts.marks()?.pin
     }
 
     /// The level of its heading.
@@ -359,7 +315,7 @@ impl<'a> Entry<'a> {
         Marks {
             id: Some(self.id()),
             run: self.run(),
-            ..self.facts.marks.as_deref().cloned().unwrap_or_default()
+            ..self.facts.marks().cloned().unwrap_or_default()
         }
     }
 

@@ -6,11 +6,11 @@
 //! it moves.
 
 use super::fields::{self, Fields};
-use super::heading::{Heading, OpenEntry, last_filled};
-use super::lines::{Line, Shape};
-use super::marks::{Form, Marks};
+use super::heading::{Heading, OpenEntry};
+use super::lines::{self, Line, Lines, Shape};
+use super::marks::{Form, INDEX_OPENING, Marks};
 use super::title::{self, Container};
-use super::{Block, Date, Facts, Kind};
+use super::{Block, Date, Facts, Kind, MOST_BLOCKS};
 
 /// Undated text under a title is about the file for this many bytes. The rest is notes.
 const LONGEST_PREFACE: usize = 2048;
@@ -24,7 +24,9 @@ pub struct Dialect {
     pub pending: bool,
 }
 
-pub fn split(lines: &[Line<'_>], dialect: Dialect) -> Vec<Block> {
+/// Once there are too many blocks, the last takes the rest of the text.
+pub fn split(text: &str, dialect: Dialect) -> Vec<Block> {
+    let lines = &lines::scan(text);
     let mut splitter = Splitter {
         lines,
         dialect,
@@ -34,15 +36,16 @@ pub fn split(lines: &[Line<'_>], dialect: Dialect) -> Vec<Block> {
         core_level: None,
     };
     let mut at = 0;
-    while at < lines.len() {
-        at += splitter.step(at);
+    while let Some(shape) = lines.shape(at).filter(|_| splitter.blocks.len() <= MOST_BLOCKS) {
+        at += splitter.step(at, shape);
     }
-    splitter.end_block_at(lines.last().map_or(0, |line| line.start + line.raw.len()));
+    splitter.end_block_at(text.len());
+    splitter.blocks.retain(|block| !block.range().is_empty());
     splitter.blocks
 }
 
 struct Splitter<'a> {
-    lines: &'a [Line<'a>],
+    lines: &'a Lines<'a>,
     dialect: Dialect,
     blocks: Vec<Block>,
     open: Open,
@@ -69,8 +72,8 @@ enum Section {
 
 impl<'a> Splitter<'a> {
     /// Places the line at `at`, and returns how many lines that took.
-    fn step(&mut self, at: usize) -> usize {
-        match self.lines[at].shape {
+    fn step(&mut self, at: usize, shape: Shape) -> usize {
+        match shape {
             Shape::Heading(level) => self.heading(at, level),
             Shape::Blank => {}
             _ if self.dialect.pending => self.pending_text(at),
@@ -84,14 +87,14 @@ impl<'a> Splitter<'a> {
 
     fn end_block_at(&mut self, end: usize) {
         match self.blocks.last_mut() {
-            Some(last) => last.range.end = end,
+            Some(last) => last.end_at(end),
             None if end > 0 => self.blocks.push(Block::new(0..end, 1, Kind::Frame)),
             None => {}
         }
     }
 
     fn begin(&mut self, at: usize, kind: Kind, open: Open) {
-        let start = self.lines[at].start;
+        let start = self.lines.line(at).start;
         self.end_block_at(start);
         self.blocks.push(Block::new(start..start, at + 1, kind));
         self.open = open;
@@ -155,9 +158,10 @@ impl<'a> Splitter<'a> {
         let lists_decisions = !self.dialect.history && level == 1;
         let (section, kind) = match container {
             _ if self.core_level.is_some() => (Section::Core, Kind::Core),
-            Container::Preface => {
-                (Section::Preface { start: self.lines[at].start, lists_decisions }, Kind::Frame)
-            }
+            Container::Preface => (
+                Section::Preface { start: self.lines.line(at).start, lists_decisions },
+                Kind::Frame,
+            ),
             Container::List | Container::CoreContext => (Section::List, Kind::Frame),
         };
         self.section = section;
@@ -200,13 +204,8 @@ impl<'a> Splitter<'a> {
 
     /// The first entry under an undated heading that has nothing else under it.
     fn first_of_group(&self, at: usize, heading: &Heading<'_>) -> Option<Heading<'a>> {
-        let (next, line) = self
-            .lines
-            .iter()
-            .enumerate()
-            .skip(at + 1)
-            .find(|(_, line)| line.shape != Shape::Blank)?;
-        let Shape::Heading(level) = line.shape else { return None };
+        let next = self.lines.next_filled(at + 1)?;
+        let Shape::Heading(level) = self.lines.shape(next)? else { return None };
         let has_a_title = heading.date.is_some() || title::after_decision(heading.text).is_some();
         if self.dialect.pending || has_a_title || level <= heading.level {
             return None;
@@ -216,8 +215,8 @@ impl<'a> Splitter<'a> {
     }
 
     fn text(&mut self, at: usize) {
-        let line = &self.lines[at];
-        let above = at.checked_sub(1).map(|above| self.lines[above].shape);
+        let line = &self.lines.line(at);
+        let above = at.checked_sub(1).and_then(|above| self.lines.shape(above));
         let after_gap =
             !matches!(above, Some(Shape::Text | Shape::Bullet | Shape::Indented | Shape::Code));
         let (is_bullet, is_update) = (line.shape == Shape::Bullet, line.raw.starts_with('📌'));
@@ -229,8 +228,7 @@ impl<'a> Splitter<'a> {
             let is_later = since
                 .is_some_and(|since| opening_date(line).is_some_and(|date| date.day > since.day));
             if is_later
-                && last_filled(&self.lines[..at])
-                    .is_some_and(|above| is_update || !introduces(above))
+                && self.lines.last_filled(at).is_some_and(|above| is_update || !introduces(&above))
             {
                 self.begin_note(at, at, None);
             }
@@ -264,9 +262,9 @@ impl<'a> Splitter<'a> {
 
     /// Begins a block at `at` for the note whose own first line is `first`.
     fn begin_note(&mut self, at: usize, first: usize, marks: Option<Marks>) {
-        let line = &self.lines[first];
+        let line = &self.lines.line(first);
         let fields = if self.dialect.pending {
-            Fields::read(&self.lines[first..])
+            Fields::read(self.lines.starting_at(first))
         } else {
             Fields::default()
         };
@@ -281,14 +279,14 @@ impl<'a> Splitter<'a> {
     }
 
     fn marked_note(&mut self, at: usize) -> usize {
-        match self.lines.get(at + 1).map(|line| line.shape) {
+        match self.lines.shape(at + 1) {
             None | Some(Shape::Blank | Shape::Heading(_) | Shape::Marker(_)) => 1,
             Some(_) => {
                 // An archive can begin with a note, and what follows that is no preface.
                 if matches!(self.section, Section::Preface { .. }) {
                     self.section = Section::List;
                 }
-                self.begin_note(at, at + 1, Some(Marks::parse(self.lines[at].text())));
+                self.begin_note(at, at + 1, Some(Marks::parse(self.lines.line(at).text())));
                 2
             }
         }
@@ -298,33 +296,28 @@ impl<'a> Splitter<'a> {
         if !self.blocks.is_empty() {
             return;
         }
-        if self.lines[at].shape != Shape::Marker(Form::Note) || self.marked_note(at) == 1 {
+        if self.lines.line(at).shape != Shape::Marker(Form::Note) || self.marked_note(at) == 1 {
             self.begin_note(at, at, None);
         }
     }
 
     /// An index that holds anything we would not have written is somebody's text, and stays.
     fn index(&mut self, at: usize) -> usize {
-        let rest = &self.lines[at + 1..];
-        let is_ours = |line: &&Line<'_>| match line.shape {
+        let is_ours = |line: &Line<'_>| match line.shape {
             Shape::Blank | Shape::Indented => true,
-            _ => line.raw.starts_with(crate::memory::index::OPENING),
+            _ => line.raw.starts_with(INDEX_OPENING),
         };
-        let length = rest.iter().take_while(is_ours).count();
-        if rest.get(length).is_none_or(|line| line.shape != Shape::Marker(Form::IndexEnd)) {
+        let closing = at + 1 + self.lines.starting_at(at + 1).take_while(is_ours).count();
+        if self.lines.shape(closing) != Some(Shape::Marker(Form::IndexEnd)) {
             self.begin(at, Kind::Frame, Open::Frame);
             return 1;
         }
         self.begin(at, Kind::Index, Open::Frame);
-        let taken = length
-            + 2
-            + rest[length + 1..].iter().take_while(|line| line.shape == Shape::Blank).count();
-        if at + taken < self.lines.len() {
-            // Empty if another block begins there too.
-            let kind = if matches!(self.section, Section::Core) { Kind::Core } else { Kind::Frame };
-            self.begin(at + taken, kind, Open::Frame);
-        }
-        taken
+        let Some(next) = self.lines.next_filled(closing + 1) else { return closing + 1 - at };
+        // Empty if another block begins there too.
+        let kind = if matches!(self.section, Section::Core) { Kind::Core } else { Kind::Frame };
+        self.begin(next, kind, Open::Frame);
+        next - at
     }
 }
 

@@ -27,11 +27,10 @@ fn mentions(text: &str, marker: &str) -> bool {
 /// The lines, from 1, that open a conflict or close one that never opened. One in a code block is
 /// only an example.
 pub fn conflict_lines(text: &str) -> Vec<usize> {
-    let lines = if mentions(text, OPENING) || mentions(text, CLOSING) {
-        lines::scan(text)
-    } else {
-        Vec::new()
-    };
+    if !mentions(text, OPENING) && !mentions(text, CLOSING) {
+        return Vec::new();
+    }
+    let lines = lines::scan(text);
     let (mut found, mut is_open) = (Vec::new(), false);
     for (at, line) in lines.iter().enumerate().filter(|(_, line)| line.shape != Shape::Code) {
         let opens = is_marker(line.text(), OPENING);

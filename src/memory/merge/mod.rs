@@ -9,6 +9,7 @@ pub(super) mod pairing;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(super) use conflict::{conflict_lines, resolve_conflicts};
@@ -33,8 +34,7 @@ pub struct Merged {
 /// What Git runs as the merge driver: merges into the file `ours`, and returns the conflicts left.
 pub fn drive(env: &Env, [base, ours, theirs]: [&Path; 3], name: &str) -> Result<Vec<String>> {
     let read = |file: &Path| {
-        let bytes = files::read_bytes(file)?
-            .ok_or_else(|| Error::new(format!("{} does not exist", file.display())))?;
+        let bytes = files::read_bytes(file)?.ok_or_else(|| files::missing(file))?;
         Saved::decode(bytes)
             .ok_or_else(|| Error::new(format!("a version of {name} is damaged UTF-16")))
     };
@@ -54,40 +54,21 @@ pub fn merge(env: &Env, place: &Place, texts: [String; 3]) -> Result<Merged> {
     let [base, ours, theirs] = documents.each_ref().map(Version::all);
     let (our_origins, their_origins) = (pair(&base, &ours, true), pair(&base, &theirs, true));
 
-    // For each of their blocks, the one of ours that is the same block.
-    let mut ours_of_base = vec![None; base.len()];
-    for (at, origin) in
-        our_origins.iter().enumerate().filter_map(|(at, origin)| Some((at, (*origin)?)))
-    {
-        ours_of_base[origin] = Some(at);
-    }
-    let mut twins: Vec<Option<usize>> =
-        their_origins.iter().map(|origin| ours_of_base[(*origin)?]).collect();
-    let new = |origins: &[Option<usize>]| -> Vec<usize> {
-        (0..origins.len()).filter(|&at| origins[at].is_none()).collect()
-    };
-    let (our_new, their_new) = (new(&our_origins), new(&their_origins));
-    let added_twice = pair(
-        &our_new.iter().map(|&at| ours[at]).collect::<Vec<_>>(),
-        &their_new.iter().map(|&at| theirs[at]).collect::<Vec<_>>(),
-        false,
-    );
-    for (&at, twin) in their_new.iter().zip(added_twice) {
-        twins[at] = twin.map(|twin| our_new[twin]);
-    }
+    let twins = twins(base.len(), (&ours, &our_origins), (&theirs, &their_origins));
 
     // A block that one side dropped goes, unless the other side changed it.
     let survives = |version: &Version<'_>, origin: Option<usize>| {
         origin.is_none_or(|origin| !version.means_the_same_as(&base[origin]))
     };
     let mut theirs_of_ours = vec![None; ours.len()];
-    let mut theirs_alone = vec![Vec::new(); ours.len() + 1];
+    // By the position among ours that each comes before.
+    let mut theirs_alone: BTreeMap<usize, Vec<Piece<'_>>> = BTreeMap::new();
     let mut slot = 0;
     for (at, version) in theirs.iter().enumerate() {
         match twins[at] {
             Some(twin) => (theirs_of_ours[twin], slot) = (Some(*version), twin + 1),
             None if survives(version, their_origins[at]) => {
-                theirs_alone[slot].push(version.piece())
+                theirs_alone.entry(slot).or_default().push(version.piece())
             }
             None => {}
         }
@@ -96,7 +77,7 @@ pub fn merge(env: &Env, place: &Place, texts: [String; 3]) -> Result<Merged> {
     let (mut pieces, mut conflicts) = (Vec::new(), Vec::new());
     let mut waiting = Vec::new();
     for (at, version) in ours.iter().enumerate() {
-        waiting.append(&mut theirs_alone[at]);
+        waiting.extend(theirs_alone.remove(&at).into_iter().flatten());
         // Where both added at one spot, theirs go after all of ours.
         if our_origins[at].is_some() || theirs_of_ours[at].is_some() {
             pieces.append(&mut waiting);
@@ -112,8 +93,29 @@ pub fn merge(env: &Env, place: &Place, texts: [String; 3]) -> Result<Merged> {
             None => {}
         }
     }
-    pieces.extend(waiting.into_iter().chain(theirs_alone.pop().unwrap_or_default()));
+    pieces.extend(waiting.into_iter().chain(theirs_alone.into_values().flatten()));
     Ok(Merged { document: entry::compose(place, pieces), conflicts })
+}
+
+/// A side's blocks, and the position of each in the common ancestor.
+type Side<'s, 'a> = (&'s [Version<'a>], &'s [Option<usize>]);
+
+/// For each of their blocks, the one of ours that is the same block.
+fn twins<'a>(in_base: usize, ours: Side<'_, 'a>, theirs: Side<'_, 'a>) -> Vec<Option<usize>> {
+    let mut ours_of_base = vec![None; in_base];
+    for (at, origin) in ours.1.iter().enumerate() {
+        origin.iter().for_each(|&origin| ours_of_base[origin] = Some(at));
+    }
+    let mut twins: Vec<_> = theirs.1.iter().map(|origin| ours_of_base[(*origin)?]).collect();
+
+    let added = |(versions, origins): Side<'_, 'a>| -> (Vec<usize>, Vec<Version<'a>>) {
+        versions.iter().copied().enumerate().filter(|(at, _)| origins[*at].is_none()).unzip()
+    };
+    let ((our_places, our_added), (their_places, their_added)) = (added(ours), added(theirs));
+    for (at, twin) in their_places.into_iter().zip(pair(&our_added, &their_added, false)) {
+        twins[at] = twin.map(|twin| our_places[twin]);
+    }
+    twins
 }
 
 /// One block from its versions, and whether it is free of conflict.
@@ -148,7 +150,7 @@ fn reconcile<'a>(
         if ours.pin() == base.and_then(|base| base.pin()) { theirs.pin() } else { ours.pin() };
     let piece = match chosen.entry() {
         Some(entry) if chosen.pin() != pin => {
-            Piece::plain(entry.with_marks(&Marks { pin, ..entry.marks() }))
+            chosen.piece().marked(&Marks { pin, ..entry.marks() })
         }
         // Our own bytes keep their place beside their neighbours.
         _ if chosen.text().trim_end() == ours.text().trim_end() => ours.piece(),

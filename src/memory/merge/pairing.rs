@@ -1,10 +1,5 @@
 //! Tells which block of one version of the memory is which block of another.
 
-use std::collections::VecDeque;
-use std::hash::Hash;
-
-use rustc_hash::FxHashMap;
-
 use crate::memory::entry::{self, Block, Document, Entry, EntryId, Kind, Piece};
 
 /// A block as one version has it.
@@ -59,7 +54,7 @@ impl<'a> Version<'a> {
 ///
 /// Blocks pair by id. An edit changes an id that is not stored, so those that are left pair by
 /// their heading; entries do so only if `new` descends from `old`, as two may share a title.
-pub fn pair(old: &[Version<'_>], new: &[Version<'_>], descends: bool) -> Vec<Option<usize>> {
+pub fn pair<'a>(old: &[Version<'a>], new: &[Version<'a>], descends: bool) -> Vec<Option<usize>> {
     let mut origins = vec![None; new.len()];
     pair_rest(old, new, &mut origins, |version| Some(version.id()));
     pair_rest(old, new, &mut origins, |version| {
@@ -68,31 +63,30 @@ pub fn pair(old: &[Version<'_>], new: &[Version<'_>], descends: bool) -> Vec<Opt
             None => true,
         };
         let is_index = matches!(version.block.kind, Kind::Index);
-        may_be_edited.then(|| {
-            (version.entry().is_some(), if is_index { "" } else { version.first_line() }.to_owned())
-        })
+        may_be_edited
+            .then(|| (version.entry().is_some(), if is_index { "" } else { version.first_line() }))
     });
     origins
 }
 
-fn pair_rest<Key: Eq + Hash>(
-    old: &[Version<'_>],
-    new: &[Version<'_>],
+/// Pairs those that have no origin yet by `key`, in order where several share one.
+fn pair_rest<'a, Key: Ord>(
+    old: &[Version<'a>],
+    new: &[Version<'a>],
     origins: &mut [Option<usize>],
-    key: impl Fn(&Version<'_>) -> Option<Key>,
+    key: impl Fn(&Version<'a>) -> Option<Key>,
 ) {
     let mut is_taken = vec![false; old.len()];
     origins.iter().flatten().for_each(|&at| is_taken[at] = true);
-    let mut free: FxHashMap<Key, VecDeque<usize>> = FxHashMap::default();
-    for (at, key) in old
-        .iter()
-        .enumerate()
-        .filter(|(at, _)| !is_taken[*at])
-        .filter_map(|(at, old)| Some((at, key(old)?)))
-    {
-        free.entry(key).or_default().push_back(at);
-    }
-    for (version, origin) in new.iter().zip(origins).filter(|(_, origin)| origin.is_none()) {
-        *origin = key(version).and_then(|key| free.get_mut(&key)?.pop_front());
+    let sorted = |versions: &[Version<'a>], is_free: &dyn Fn(usize) -> bool| {
+        let free = versions.iter().enumerate().filter(|(at, _)| is_free(*at));
+        let mut keys: Vec<_> = free.filter_map(|(at, free)| Some((key(free)?, at))).collect();
+        keys.sort_unstable();
+        keys
+    };
+    let mut old = sorted(old, &|at| !is_taken[at]).into_iter().peekable();
+    for (key, at) in sorted(new, &|at| origins[at].is_none()) {
+        while old.next_if(|(other, _)| *other < key).is_some() {}
+        origins[at] = old.next_if(|(other, _)| *other == key).map(|(_, origin)| origin);
     }
 }

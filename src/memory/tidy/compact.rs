@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Draft;
-use super::copies::Copies;
 use crate::memory::budget::{Limits, kib};
-use crate::memory::entry::{self, Document, Entry, Kind, Piece};
+use crate::memory::copies::Copies;
+use crate::memory::entry::{self, Block, Document, Entry, Kind, Piece};
 use crate::memory::index;
 use crate::memory::place::Place;
 use crate::rank::tokens;
@@ -47,11 +47,11 @@ impl Held {
         for block in log.blocks() {
             match block.kind {
                 Kind::Entry(_) if log.entry(block).is_some_and(|entry| entry.is_pinned()) => {
-                    held.pinned += block.range.len()
+                    held.pinned += block.range().len()
                 }
-                Kind::Core => held.core_context += block.range.len(),
-                Kind::Frame | Kind::Group(_) => held.frame += block.range.len(),
-                Kind::Entry(_) | Kind::Index => {}
+                Kind::Core => held.core_context += block.range().len(),
+                Kind::Frame | Kind::Group(_) => held.frame += block.range().len(),
+                Kind::Entry(_) | Kind::Index | Kind::Copy => {}
             }
         }
         held
@@ -100,11 +100,8 @@ pub fn compact(
     loop {
         let log = draft.memory.document(place)?;
         let leaves = choose(log, limit);
-        let blocks = || {
-            log.blocks().iter().zip(&leaves).filter(|(_, leaves)| **leaves).map(|(block, _)| block)
-        };
-        let moved: Vec<Entry<'_>> = blocks().filter_map(|block| log.entry(block)).collect();
-        if moved.is_empty() {
+        let moved = || leaving(log, &leaves).filter_map(|block| log.entry(block));
+        if moved().next().is_none() {
             let bytes_after = log.text().len();
             return Some(Compaction {
                 path: place.path.clone(),
@@ -119,21 +116,25 @@ pub fn compact(
                 held: (bytes_after > limit).then(|| Held::of(log)),
             });
         }
-        archived += moved.len();
-        superseded += moved.iter().filter(|entry| entry.is_superseded()).count();
+        archived += moved().count();
+        superseded += moved().filter(Entry::is_superseded).count();
 
+        let shorter = without(log, &leaves, &archive, limit);
         let longer = (!draft.is_dry_run).then(|| {
             let old = draft.memory.document(&archive);
             // A merge, or Squad's Scribe, can leave an entry in both files.
-            let copies = Copies::among(old.into_iter().flat_map(Document::entries), &moved);
+            let copies = Copies::among(old.into_iter().flat_map(Document::entries), moved());
             let is_new =
-                |block: &&entry::Block| log.entry(block).is_none_or(|entry| !copies.holds(&entry));
-            let added = blocks().filter(is_new).map(|block| Piece::of(log, block));
+                |block: &&Block| log.entry(block).is_none_or(|entry| !copies.holds(&entry));
+            let added = leaving(log, &leaves).filter(is_new).map(|block| Piece::of(log, block));
             entry::compose(&archive, old.into_iter().flat_map(Piece::all).chain(added).collect())
         });
-        let shorter = without(log, &leaves, moved, &archive, limit);
         longer.into_iter().chain([shorter]).for_each(|document| draft.put(document));
     }
+}
+
+fn leaving<'a>(log: &'a Document, leaves: &[bool]) -> impl Iterator<Item = &'a Block> {
+    log.blocks().iter().zip(leaves).filter(|(_, leaves)| **leaves).map(|(block, _)| block)
 }
 
 /// An estimate from evenly spaced stretches, which takes the same time for a log of any size.
@@ -163,7 +164,7 @@ fn choose(log: &Document, limit: usize) -> Vec<bool> {
             Held::of(log).room(limit).map_or(limit / 4, |room| room - index_room(room, limit));
         let whole_room = room;
         for at in newest_first(log) {
-            let size = blocks[at].range.len();
+            let size = blocks[at].range().len();
             leaves[at] = size > room;
             // One that could never fit takes nothing older with it.
             if size <= whole_room {
@@ -211,26 +212,19 @@ fn newest_first(log: &Document) -> Vec<usize> {
             aged.push(Reverse((written, at)));
         }
     }
-    aged.sort();
+    aged.sort_unstable();
     aged.into_iter().map(|Reverse((_, at))| at).collect()
 }
 
 /// The log less the blocks that leave, with an index where its entries begin.
-fn without(
-    log: &Document,
-    leaves: &[bool],
-    mut moved: Vec<Entry<'_>>,
-    archive: &Place,
-    limit: usize,
-) -> Document {
-    moved.reverse();
-    moved.sort_by_key(|entry| Reverse(entry.date()));
+fn without(log: &Document, leaves: &[bool], archive: &Place, limit: usize) -> Document {
+    let moved = leaving(log, leaves).filter_map(|block| log.entry(block));
     let old_index = log.blocks().iter().find(|block| matches!(block.kind, Kind::Index));
     let room = index_room(Held::of(log).room(limit).unwrap_or(index::SHORTEST), limit);
     let previous = old_index.map_or("", |block| log.text_of(block));
     let mut index = Some(index::render(
         archive.file_name(),
-        &moved,
+        moved,
         previous,
         room,
         entry::line_end(log.text()),

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
-use super::copies::Copies;
 use super::{Draft, ScribeReport, Skipped, tension};
+use crate::memory::copies::Copies;
 use crate::memory::entry::marks::Marks;
 use crate::memory::entry::{self, Date, Document, Entry, OUR_LEVEL, Piece};
 use crate::memory::load::Memory;
@@ -14,18 +14,18 @@ use crate::memory::merge;
 use crate::memory::place::{Place, Shelf};
 use crate::{secrets, text};
 
-/// The files in inboxes that are no entries.
+/// The files in inboxes that their names keep from being read.
 pub fn strays(paths: &[String]) -> impl Iterator<Item = Skipped> {
-    let is_stray = |path: &&String| {
-        let as_markdown = Place::of(&format!("{path}.md"));
-        !path.to_lowercase().ends_with(".md")
-            && as_markdown.is_some_and(|place| place.shelf == Shelf::Pending)
-    };
-    let skip = |path: &String| Skipped {
-        path: path.clone(),
-        reason: "its name does not end in .md".into(),
-    };
-    paths.iter().filter(is_stray).map(skip)
+    let is_pending = |path: &str| Place::of(path).is_some_and(|at| at.shelf == Shelf::Pending);
+    paths.iter().filter_map(move |path| {
+        let reason = if path.to_lowercase().ends_with(".md") {
+            let is_garbled = path.contains(char::REPLACEMENT_CHARACTER) && is_pending(path);
+            is_garbled.then_some("its name is not UTF-8")
+        } else {
+            is_pending(&format!("{path}.md")).then_some("its name does not end in .md")
+        };
+        Some(Skipped { path: path.clone(), reason: reason?.into() })
+    })
 }
 
 pub fn fold(draft: &mut Draft, now: Timestamp, report: &mut ScribeReport) {
@@ -51,7 +51,7 @@ pub fn fold(draft: &mut Draft, now: Timestamp, report: &mut ScribeReport) {
     pending.sort_by_cached_key(|entry| date_of(entry).map_or(now, |date| date.at));
 
     let filed = || memory.entries().filter(|entry| entry.place().shelf != Shelf::Pending);
-    let mut copies = Copies::among(filed(), &pending);
+    let mut copies = Copies::among(filed(), pending.iter().copied());
     let mut by_log: BTreeMap<String, Vec<Entry<'_>>> = BTreeMap::new();
     for entry in pending {
         if copies.holds(&entry) {
@@ -59,7 +59,7 @@ pub fn fold(draft: &mut Draft, now: Timestamp, report: &mut ScribeReport) {
         } else {
             copies.add(entry);
             report.folded.push(entry.summary());
-            by_log.entry(entry.place().main().path).or_default().push(entry);
+            by_log.entry(entry.place().main().path.to_lowercase()).or_default().push(entry);
         }
     }
     if let Some(decisions) = by_log.values().find(|entries| entries[0].is_decision()) {
@@ -82,6 +82,10 @@ fn reason_to_wait(document: &Document) -> Option<&'static str> {
         // Its writer may not have finished.
         return Some("it is empty");
     }
+    // A stray NUL is no reason, as real entries have some.
+    if document.text().matches('\0').count() * 4 > document.text().len() {
+        return Some("it is not text, or is UTF-16 with no byte-order mark");
+    }
     merge::conflict_lines(document.text()).first().map(|_| "it holds a Git conflict")
 }
 
@@ -102,7 +106,7 @@ fn extended_log(memory: &Memory, entries: &[Entry<'_>], now: Timestamp) -> Docum
     entry::compose(log.map_or(&place, Document::place), pieces)
 }
 
-/// The entry as one dated `###` section, which is the one shape that Squad's nap also moves whole.
+/// The entry as one `###` section, which is the one shape that Squad's nap also moves whole.
 fn as_filed<'a>(entry: Entry<'a>, now: Timestamp, log_end: &str) -> Piece<'a> {
     let body = entry::nest(entry.body());
     let has_the_shape =
@@ -110,11 +114,17 @@ fn as_filed<'a>(entry: Entry<'a>, now: Timestamp, log_end: &str) -> Piece<'a> {
     if has_the_shape && entry.stored_id().is_none() && entry.run().is_none() {
         return entry.into();
     }
-    let date = date_of(&entry).unwrap_or_else(|| Date::at(now));
-    let (heading, marked_date) = match entry.has_heading() {
-        true => (entry.first_line().to_owned(), entry.date().is_none().then_some(date)),
-        false => (format!("{:.0}{}", date.at, topic(entry.place())), None),
+    // The time of the fold stays out of the heading, so that two branches file the same words.
+    let (written, topic) = (date_of(&entry), || topic(entry.place()));
+    let (heading, shows_date) = match written {
+        _ if entry.has_heading() => (entry.first_line().to_owned(), entry.date().is_some()),
+        Some(date) => {
+            let topic = topic().map(|topic| format!(": {topic}")).unwrap_or_default();
+            (format!("{:.0}{topic}", date.at), true)
+        }
+        None => (topic().unwrap_or_else(|| "Note".to_owned()), false),
     };
+    let marked_date = (!shows_date).then(|| written.unwrap_or_else(|| Date::at(now)));
     let marks = entry.marks();
     // The added heading must not end a pin that came from the note's own words.
     let pin = marks.pin.or((entry.is_pinned() && !entry.has_heading()).then_some(true));
@@ -128,8 +138,8 @@ fn as_filed<'a>(entry: Entry<'a>, now: Timestamp, log_end: &str) -> Piece<'a> {
     }
 }
 
-/// ": otto round late", for a file with no heading of its own.
-fn topic(place: &Place) -> String {
+/// "otto round late", for a file with no heading of its own.
+fn topic(place: &Place) -> Option<String> {
     let stem = place.file_name().rsplit_once('.').map_or("", |(stem, _)| stem);
     let mut name = place
         .run()
@@ -140,5 +150,5 @@ fn topic(place: &Place) -> String {
         name.replace_range(at, "");
     }
     let words: Vec<&str> = entry::title::words(&name).collect();
-    if words.is_empty() { String::new() } else { format!(": {}", words.join(" ")) }
+    (!words.is_empty()).then(|| words.join(" "))
 }

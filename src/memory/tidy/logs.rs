@@ -64,7 +64,7 @@ pub fn old_months(files: &Transaction, now: Timestamp, days: u16) -> Result<Vec<
                 }
             }
             for part in parts {
-                let hash = EntryId::of(std::iter::once(part.text.as_str())).to_string();
+                let hash = EntryId::of(part.text.lines()).to_string();
                 let path =
                     format!("{folder}/archive/{}-{}.md", first_day.strftime("%Y-%m"), &hash[4..]);
                 months.push(Month { path, ..part });

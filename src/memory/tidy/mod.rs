@@ -4,7 +4,6 @@
 //! the result in one transaction. A dry run is the same code over a transaction that cannot commit.
 
 mod compact;
-mod copies;
 mod fold;
 mod logs;
 mod tension;
@@ -269,6 +268,7 @@ impl Draft {
     fn stage(mut self, files: &mut Transaction) -> Result<()> {
         self.changed.sort_by_key(|place| Reverse(place.shelf));
         for document in self.changed.iter().filter_map(|place| self.memory.document(place)) {
+            document.check_size()?;
             files.write_moved(document.path(), document.text())?;
         }
         self.removed.iter().try_for_each(|path| files.remove(path))

@@ -108,15 +108,25 @@ fn differ_in_one_word(one: &[&str], other: &[&str]) -> bool {
 /// For each of `arriving`, the latest decision before it that it seems to disagree with.
 pub fn find<'a>(arriving: &[Entry<'a>], filed: impl Iterator<Item = Entry<'a>>) -> Vec<Tension> {
     let is_live = |entry: &Entry<'_>| entry.is_decision() && !entry.is_superseded();
-    let mut stances: Vec<Stance<'_>> = filed.filter(is_live).map(Stance::new).collect();
-    stances.sort_by_key(|stance| stance.entry.date());
-    let first_new = stances.len();
-    stances.extend(arriving.iter().copied().filter(is_live).map(Stance::new));
+    let arriving: Vec<Entry<'a>> = arriving.iter().copied().filter(is_live).collect();
+    let first_checked = arriving.len().saturating_sub(MOST_CHECKED);
+    let checked: Vec<Stance<'a>> =
+        arriving[first_checked..].iter().copied().map(Stance::new).collect();
+    let mut filed: Vec<Entry<'a>> = filed.filter(is_live).collect();
+    filed.sort_by_key(Entry::date);
 
-    let newest = first_new.max(stances.len().saturating_sub(MOST_CHECKED))..stances.len();
-    let tension = |at: usize| {
-        let older = stances[..at].iter().rev().find(|older| stances[at].is_at_odds_with(older))?;
-        Some(Tension { newer: stances[at].entry.summary(), older: older.entry.summary() })
+    // Newest first, and one at a time, as a stance takes several times the room of its entry.
+    let mut found: Vec<Option<Entry<'a>>> = vec![None; checked.len()];
+    let earlier = arriving.iter().enumerate().rev().map(|(at, entry)| (at + 1, entry));
+    for (first_later, older) in earlier.chain(filed.iter().rev().map(|entry| (0, entry))) {
+        let older = Stance::new(*older);
+        let later = checked.iter().zip(&mut found).skip(first_later.saturating_sub(first_checked));
+        for (newer, found) in later.filter(|(_, found)| found.is_none()) {
+            *found = newer.is_at_odds_with(&older).then_some(older.entry);
+        }
+    }
+    let tension = |(newer, older): (&Stance<'_>, Option<Entry<'_>>)| {
+        Some(Tension { older: older?.summary(), newer: newer.entry.summary() })
     };
-    newest.filter_map(tension).collect()
+    checked.iter().zip(found).filter_map(tension).collect()
 }

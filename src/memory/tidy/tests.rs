@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::files;
 use crate::memory::samples::{any_log, any_pieces, seeded, team};
-use crate::memory::{Decision, Entry, EntryId, core_context, decide, learn, pin, rescue};
+use crate::memory::{Decision, Entry, EntryId, check, core_context, decide, learn, pin, rescue};
 use crate::team::{Member, Team};
 
 const LOG: &str = "decisions.md";
@@ -348,6 +348,82 @@ fn a_summary_replaces_the_core_context_and_the_old_one_is_archived() {
         "# Otto\n\n## Core Context\n\n- New fact.\n\n### 2026-01-01: Work\nx\n\n## Learnings\n- Note\n"
     );
     assert!(read(&workspace, HISTORY_ARCHIVE).contains("Old fact."));
+}
+
+#[test]
+fn an_entry_in_both_a_log_and_its_archive_is_read_once_unless_the_copy_says_more() {
+    let [copied, edited, pinned] =
+        ["Copied", "Edited", "Pinned"].map(|title| format!("### 2026-01-01: {title}\n"));
+    let log = format!("{copied}x\n{edited}x\n{pinned}x\n");
+    let archive = format!("{copied}x\n\n{edited}y\n{pinned}<!-- squad entry pin=yes -->\nx\n");
+    let (_folder, workspace) = team(&[(LOG, &log), (ARCHIVE, &archive)]);
+    assert_eq!(titles(&workspace, LOG), ["Copied", "Edited", "Pinned"]);
+    assert_eq!(titles(&workspace, ARCHIVE), ["Edited", "Pinned"]);
+}
+
+#[test]
+fn files_with_cr_line_ends_are_folded_and_archived_like_any_other() {
+    let log = format!("### 2020-01-01: Old\n{}### 2021-01-01: Kept\n", filler(21));
+    let (_folder, workspace, _) = napped(&[
+        (LOG, &log.replace('\n', "\r")),
+        (ARCHIVE, "### 2019-01-01: Older\rx\r"),
+        ("decisions/inbox/a.md", "# Decision: New\rText."),
+    ]);
+    assert_eq!(titles(&workspace, LOG), ["Kept", "New"]);
+    assert_eq!(titles(&workspace, ARCHIVE), ["Older", "Old"]);
+    assert!(!workspace.store.read_bytes(LOG).unwrap().unwrap().contains(&b'\n'));
+}
+
+#[test]
+fn a_pending_file_that_is_not_text_stays_out_of_the_log() {
+    let (_folder, workspace, report) = napped(&[("decisions/inbox/a.md", "#\0 \0A\0\n\0")]);
+    assert!(report.scribe.skipped[0].reason.contains("UTF-16"));
+    assert_eq!(read(&workspace, LOG), "");
+}
+
+#[test]
+fn a_note_is_filed_in_the_same_words_whenever_it_is_folded() {
+    let filed = [1, 2].map(|second| {
+        let (_folder, workspace) = team(&[("decisions/inbox/otto-tabs.md", "Use tabs.\n")]);
+        let (files, mut report) = (workspace.store.preview().unwrap(), ScribeReport::default());
+        let mut draft = Draft::open(&workspace, &files, &mut report).unwrap();
+        fold::fold(
+            &mut draft,
+            Timestamp::from_second(1_800_000_000 + second).unwrap(),
+            &mut report,
+        );
+        let entry = draft.memory.entries().next().unwrap();
+        (entry.content().collect::<Vec<_>>().join("\n"), entry.date().unwrap())
+    });
+    assert_eq!(filed[0].0, filed[1].0);
+    assert!(filed[0].1 < filed[1].1);
+}
+
+#[test]
+fn pinning_an_entry_does_not_make_the_deeper_one_after_it_a_part() {
+    let (_folder, workspace) = team(&[(LOG, "### Undated\nx\n\n#### Deep (2026-03-04)\ny\n")]);
+    let ids = || {
+        Memory::load(&workspace.store)
+            .unwrap()
+            .entries()
+            .map(|entry| entry.id())
+            .collect::<Vec<_>>()
+    };
+    let before = ids();
+    pin(&workspace.store, &before[0].to_string(), true).unwrap();
+    assert_eq!((ids(), before.len()), (before.clone(), 2));
+}
+
+#[test]
+fn a_superseded_rule_stays_so_when_it_is_scrubbed() {
+    let (_folder, workspace) =
+        team(&[(LOG, "### 2026-01-01: User directive\nMail pat@corp.io.\n")]);
+    let id = Memory::load(&workspace.store).unwrap().entries().next().unwrap().id();
+    decided(&workspace, "No more mail", "Use chat.", Some(id));
+    assert_eq!(check::scrub(&workspace.store, false).unwrap()[0].line, 2);
+    let memory = Memory::load(&workspace.store).unwrap();
+    let old = memory.find(&id.to_string()).unwrap();
+    assert_eq!((old.is_superseded(), old.body()), (true, "Mail [email].\n"));
 }
 
 proptest! {
