@@ -33,17 +33,19 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let annotates = args.github || cx.env.get("GITHUB_ACTIONS") == Some("true");
     let verdict = if passed { "PASS" } else { "FAIL" };
     cx.answer(&json!({ "verdict": verdict, "findings": findings }), || {
-        let lines: String =
-            findings.iter().map(if annotates { annotation } else { line }).collect();
+        // Errors go last, where many warnings cannot push them off the screen.
+        let (faults, doubts): (Vec<_>, Vec<_>) =
+            findings.iter().partition(|finding| finding.rule.is_error());
+        let lines: String = doubts
+            .into_iter()
+            .chain(faults)
+            .map(if annotates { annotation } else { line })
+            .collect();
         let verdict = if passed { ui::good(verdict) } else { ui::bad(verdict) };
         format!("{lines}{verdict}: {}, {}", count(errors, "error"), count(warnings, "warning"))
     })?;
-    findings
-        .iter()
-        .map(|finding| finding.rule.remedy())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .for_each(ui::hint);
+    let remedies: BTreeSet<_> = findings.iter().map(|finding| finding.rule.remedy()).collect();
+    remedies.into_iter().for_each(ui::hint);
     Ok(if passed { Exit::Done } else { Exit::Rejected })
 }
 

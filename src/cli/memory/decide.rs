@@ -10,7 +10,7 @@ use crate::memory::{self, Decision};
     after_help = "Example:\n  squad decide --by lead --title \"Round prices late\" \"Round once, on the invoice total.\""
 )]
 pub struct Args {
-    /// The member who decided
+    /// The member who decided; needed except inside a run
     #[arg(long, value_name = "MEMBER")]
     by: Option<String>,
     /// What was decided, in a few words
@@ -36,5 +36,5 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         supersedes: args.supersedes.as_deref(),
     };
     let id = memory::decide(&workspace.store, &decision)?;
-    cx.answer(&json!({ "id": id }), || format!("Recorded decision {}", ui::code(id)))
+    cx.answer(&json!({ "id": id }), || format!("Recorded decision {}.", ui::code(id)))
 }

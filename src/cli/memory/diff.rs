@@ -1,3 +1,4 @@
+use super::Labelled;
 use crate::cli::{Context, Exit, ui};
 use crate::memory::diff::{self, Change, Detail, TeamDiff};
 use crate::store::Store;
@@ -23,7 +24,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let workspace = super::with_team(cx)?;
     let base = args.base.map_or_else(|| diff::default_base(workspace), Ok)?;
     let diff = diff::between(workspace, &base, args.head.as_deref())?;
-    cx.answer(&diff, || match args.markdown {
+    cx.answer(&Labelled(&workspace.store, &diff), || match args.markdown {
         true => diff.markdown(),
         false if diff.is_empty() => format!("The team has learned nothing new since {base}."),
         false => describe(&workspace.store, &diff),
@@ -58,8 +59,13 @@ fn item(Change { entry, text, superseded_by }: &Change, detail: Detail) -> Strin
         .member
         .as_ref()
         .map_or("decision".to_owned(), |member| format!("learning of {member}"));
+    about.extend(entry.author.as_ref().map(|author| format!(" by {author}")));
     about.extend(superseded_by.map(|id| format!(", superseded by {id}")));
-    let shown = if detail == Detail::Title || *text == entry.title { "" } else { text };
+    let shown = match detail {
+        Detail::Lines => text,
+        Detail::Text if *text != entry.title => super::without_byline(text),
+        Detail::Text | Detail::Title => "",
+    };
     format!(
         "  {} {} {}\n{}",
         ui::code(entry.id),

@@ -7,7 +7,7 @@ use crate::{Result, memory};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  squad learn --by tester \"The login tests need TZ=UTC.\"")]
 pub struct Args {
-    /// The member whose history it joins
+    /// The member whose history it joins; needed except inside a run
     #[arg(long, value_name = "MEMBER")]
     by: Option<String>,
     #[command(flatten)]
@@ -19,6 +19,6 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let member = super::author(workspace, args.by.as_deref())?;
     let id = memory::learn(&workspace.store, &member, &args.text.read("learning", cx)?)?;
     cx.answer(&json!({ "id": id }), || {
-        format!("Recorded learning {} for {}", ui::code(id), member.name)
+        format!("Recorded learning {} for {}.", ui::code(id), member.name)
     })
 }

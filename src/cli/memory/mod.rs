@@ -6,12 +6,15 @@ mod diff;
 mod learn;
 mod merge_driver;
 mod nap;
+mod paths;
 mod pin;
 mod scribe;
 mod scrub;
 mod summarize;
 mod upgrade;
 mod why;
+
+use paths::Labelled;
 
 use super::{Context, Exit};
 use crate::team::{self, Member, Team};
@@ -62,7 +65,7 @@ impl Command {
 /// An entry's text. Its first word is an argument of its own, so that it can be a bullet.
 #[derive(clap::Args)]
 struct Words {
-    /// What to record, or `-` for stdin
+    /// What to record, in one or more words, or `-` for stdin
     #[arg(allow_hyphen_values = true)]
     text: String,
     #[arg(hide = true)]
@@ -99,4 +102,11 @@ fn author(workspace: &Workspace, by: Option<&str>) -> Result<Member> {
             .hint(format!("add `--by MEMBER`, one of: {}", ids.join(", ")))
     })?;
     team.member(name).cloned()
+}
+
+/// An entry's text less the line that `decide` begins it with, for output that names the author.
+fn without_byline(text: &str) -> &str {
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    let is_byline = first.strip_prefix("**By:**").is_some_and(|name| !name.contains(':'));
+    if is_byline { rest.trim_start() } else { text }
 }

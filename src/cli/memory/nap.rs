@@ -1,4 +1,5 @@
-use super::{scribe, summarize};
+use super::scribe::Tense;
+use super::{Labelled, scribe, summarize};
 use crate::cli::agents::RuntimeFlags;
 use crate::cli::{Context, Exit, ui};
 use crate::memory::{self, Compaction, NapOptions, NapReport, kib};
@@ -49,7 +50,8 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         summaries = summarize::run(cx, &args.member, &args.agent, args.dry_run)?;
     }
     let answer = Answer { report: memory::nap(workspace, options)?, summarized: summaries.members };
-    cx.answer(&answer, || describe(store, &answer, args.tokens))?;
+    let tense = if args.dry_run { Tense::Conditional } else { Tense::Past };
+    cx.answer(&Labelled(store, &answer), || describe(store, &answer, tense, args.tokens))?;
     scribe::warn(store, &answer.report.scribe);
     for file in &answer.report.files {
         if let Some(held) = file.held {
@@ -67,27 +69,38 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     Ok(if summaries.failures.is_empty() { Exit::Done } else { Exit::Failed })
 }
 
-fn describe(store: &Store, Answer { report, summarized }: &Answer, is_exact: bool) -> String {
-    let mut text: String =
-        summarized.iter().map(|member| format!("Rewrote the Core Context of {member}\n")).collect();
-    text += &scribe::describe(store, &report.scribe);
-    text += &describe_files(store, &report.files);
+fn describe(
+    store: &Store,
+    Answer { report, summarized }: &Answer,
+    tense: Tense,
+    is_exact: bool,
+) -> String {
+    let rewrote = tense.of("Rewrote", "Would rewrite");
+    let mut text: String = summarized
+        .iter()
+        .map(|member| format!("{rewrote} the Core Context of {member}.\n"))
+        .collect();
+    text += &scribe::describe(store, &report.scribe, tense);
+    text += &describe_files(store, &report.files, tense);
     let before: usize = report.files.iter().map(|file| file.tokens_before).sum();
     let after: usize = report.files.iter().map(|file| file.tokens_after).sum();
     if after < before {
         let about = if is_exact { "" } else { "about " };
+        let went = tense.of("went", "would go");
         text += &format!(
-            "These files went from {about}{before} tokens to {after}. `squad search` still finds every entry.\n"
+            "These files {went} from {about}{before} tokens to {after}. `squad search` still finds every entry.\n"
         );
     }
     if !report.logs.is_empty() {
         let logs = count(report.logs.iter().map(|month| month.logs).sum(), "old log");
-        text += &format!("Rolled {logs} up into {}\n", count(report.logs.len(), "monthly file"));
+        let rolled = tense.of("Rolled", "Would roll");
+        text += &format!("{rolled} {logs} up into {}.\n", count(report.logs.len(), "monthly file"));
     }
     if text.is_empty() { "Nothing to archive.".to_owned() } else { text }
 }
 
-pub fn describe_files(store: &Store, files: &[Compaction]) -> String {
+pub fn describe_files(store: &Store, files: &[Compaction], tense: Tense) -> String {
+    let archived = tense.of("archived", "would archive");
     ui::table(files.iter().filter(|file| file.archived > 0).map(|file| {
         let superseded = if file.superseded > 0 {
             format!(" ({} superseded)", file.superseded)
@@ -97,7 +110,7 @@ pub fn describe_files(store: &Store, files: &[Compaction]) -> String {
         [
             store.label(&file.path),
             format!("{} -> {}", kib(file.bytes_before), kib(file.bytes_after)),
-            format!("archived {}{superseded}", count(file.archived, "entry")),
+            format!("{archived} {}{superseded}", count(file.archived, "entry")),
         ]
     }))
 }

@@ -1,3 +1,4 @@
+use super::Labelled;
 use crate::cli::{Context, Exit, ui};
 use crate::{Result, memory};
 
@@ -8,12 +9,16 @@ pub struct Args {
 }
 
 pub fn run(args: Args, pinned: bool, cx: &Context) -> Result<Exit> {
-    let outcome = memory::pin(&super::with_team(cx)?.store, &args.id, pinned)?;
+    let store = &super::with_team(cx)?.store;
+    let outcome = memory::pin(store, &args.id, pinned)?;
     let verb = match (outcome.changed, pinned) {
         (true, true) => "Pinned",
         (true, false) => "Unpinned",
         (false, true) => "Already pinned:",
         (false, false) => "Not pinned:",
     };
-    cx.answer(&outcome, || format!("{verb} {} {}", ui::code(outcome.entry.id), outcome.entry.title))
+    let entry = &outcome.entry;
+    cx.answer(&Labelled(store, &outcome), || {
+        format!("{verb} {} {}", ui::code(entry.id), entry.title)
+    })
 }

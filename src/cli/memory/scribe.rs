@@ -1,3 +1,4 @@
+use super::Labelled;
 use crate::Result;
 use crate::cli::{Context, Exit, ui};
 use crate::memory::{self, ScribeReport};
@@ -21,9 +22,10 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let store = &workspace.store;
     if !args.watch {
         let report = memory::scribe(workspace)?;
-        cx.answer(&report, || match report.changed_files() {
-            true => describe(store, &report),
-            false => "Nothing is pending.".to_owned(),
+        cx.answer(&Labelled(store, &report), || match report.changed_files() {
+            true => describe(store, &report, Tense::Past),
+            false if report.skipped.is_empty() => "Nothing is pending.".to_owned(),
+            false => "Nothing was folded.".to_owned(),
         })?;
         warn(store, &report);
         return Ok(Exit::Done);
@@ -33,7 +35,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     memory::scribe_on_arrival(workspace, cancel, |round| {
         match round {
             Ok(report) if report.changed_files() => {
-                cx.answer(&report, || describe(store, &report))?;
+                cx.answer(&Labelled(store, &report), || describe(store, &report, Tense::Past))?;
                 warn(store, &report);
             }
             Ok(_) => {}
@@ -44,14 +46,32 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
+/// Whether a report tells what happened, or what a dry run found would.
+#[derive(Clone, Copy)]
+pub enum Tense {
+    Past,
+    Conditional,
+}
+
+impl Tense {
+    pub fn of(self, past: &'static str, conditional: &'static str) -> &'static str {
+        match self {
+            Self::Past => past,
+            Self::Conditional => conditional,
+        }
+    }
+}
+
 /// What the Scribe changed, a line for each thing.
-pub fn describe(store: &Store, report: &ScribeReport) -> String {
+pub fn describe(store: &Store, report: &ScribeReport, tense: Tense) -> String {
     let mut text = String::new();
     for path in &report.resolved {
-        text += &format!("Resolved the conflict in {}\n", store.label(path));
+        let resolved = tense.of("Resolved", "Would resolve");
+        text += &format!("{resolved} the conflict in {}.\n", store.label(path));
     }
     if !report.folded.is_empty() {
-        text += &format!("Folded {}\n", count(report.folded.len(), "entry"));
+        let folded = tense.of("Folded", "Would fold");
+        text += &format!("{folded} {}.\n", count(report.folded.len(), "entry"));
         let shown = report.folded.iter().filter(|_| report.folded.len() <= MOST_LISTED);
         text += &ui::table(shown.map(|entry| {
             let log = entry.member.as_ref().map_or("decisions", |member| member.as_str());
@@ -59,9 +79,10 @@ pub fn describe(store: &Store, report: &ScribeReport) -> String {
         }));
     }
     if !report.duplicates.is_empty() {
-        text += &format!("Dropped {}\n", count(report.duplicates.len(), "exact duplicate"));
+        let dropped = tense.of("Dropped", "Would drop");
+        text += &format!("{dropped} {}.\n", count(report.duplicates.len(), "exact duplicate"));
     }
-    text + &super::nap::describe_files(store, &report.napped)
+    text + &super::nap::describe_files(store, &report.napped, tense)
 }
 
 /// What a person should look at.

@@ -25,8 +25,8 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
             text::count(removed.chunk_by(|one, other| one.path == other.path).count(), "file");
         match removed.len() {
             0 => "Nothing to remove.".to_owned(),
-            number if args.dry_run => format!("{lines}Would remove {number} from {files}"),
-            number => format!("{lines}Removed {number} from {files}"),
+            number if args.dry_run => format!("{lines}Would remove {number} from {files}."),
+            number => format!("{lines}Removed {number} from {files}."),
         }
     })?;
     if removed.iter().any(|item| item.rule == Rule::Secret) {

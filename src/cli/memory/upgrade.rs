@@ -18,6 +18,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     if args.dry_run {
         ui::note("This was a dry run: nothing changed.");
     } else if !upgrade.edits.is_empty() {
+        ui::note("The team is upgraded. Commit the files above that are not under .git.");
+    }
+    if !args.dry_run && upgrade.uncovers_files() {
         ui::hint(
             "logs that Git ignored may hold private text: run `squad check` before you commit",
         );

@@ -1,3 +1,4 @@
+use super::Labelled;
 use crate::cli::{Context, Exit, ui};
 use crate::memory::{self, Event, Provenance};
 use crate::store::Store;
@@ -22,7 +23,10 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
             "this clone is shallow, so the entry may be older; `git fetch --unshallow` gets the rest",
         );
     }
-    cx.answer(&found, || describe(&workspace.store, &found))
+    if found.events.is_empty() {
+        ui::warn("the team is in no Git repository, so this is only what its files say");
+    }
+    cx.answer(&Labelled(&workspace.store, &found), || describe(&workspace.store, &found))
 }
 
 fn describe(store: &Store, found: &Provenance) -> String {
@@ -42,7 +46,8 @@ fn describe(store: &Store, found: &Provenance) -> String {
     ];
     let facts =
         ui::table(facts.into_iter().filter_map(|(name, value)| Some([ui::dim(name), value?])));
-    let text = text::abridge(&secrets::redact(&found.text), LONGEST_TEXT).into_owned();
+    let text = secrets::redact(super::without_byline(&found.text));
+    let text = text::abridge(&text, LONGEST_TEXT);
     let events = ui::table(found.events.iter().map(event));
     format!("{} {}\n{facts}\n{text}\n\n{events}", ui::code(entry.id), ui::bold(&entry.title))
 }

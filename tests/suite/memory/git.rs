@@ -61,6 +61,27 @@ fn a_clone_without_the_driver_gets_a_conflict_that_the_scribe_resolves() {
 }
 
 #[test]
+fn an_entry_that_two_branches_fold_and_one_archives_is_given_once() {
+    let project = Project::with_team();
+    project.write(".squad/decisions/inbox/a.md", "### 2019-01-01: Rounding\nRound prices late.\n");
+    project.write(".squad/decisions/inbox/b.md", "Tabs, not spaces.\n");
+    project.commit();
+    for (branch, log) in [("one", old_entries(21)), ("two", String::new())] {
+        project.git(["checkout", "-q", "-b", branch, "main"]);
+        project.write(LOG, project.read(LOG) + &log);
+        project.squad(["nap"]).success();
+        project.commit();
+    }
+    project.git(["merge", "--no-edit", "one"]);
+    assert_eq!(all_memory(&project).matches("Round prices late.").count(), 2);
+    assert_eq!(all_memory(&project).matches("Tabs, not spaces.").count(), 1);
+    for args in [&["brief", "lead", "Round prices"][..], &["search", "prices"]] {
+        let shown = project.squad(args).success().stdout;
+        assert_eq!(shown.matches("Round prices late.").count(), 1, "{shown}");
+    }
+}
+
+#[test]
 fn an_entry_reworded_on_both_sides_is_left_to_a_person() {
     let project = Project::with_team();
     project.write(LOG, "### 2026-01-01: Indentation\nUse both.\n");

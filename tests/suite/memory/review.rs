@@ -67,6 +67,16 @@ fn why_follows_an_entry_through_a_fold_an_edit_and_the_archive() {
 }
 
 #[test]
+fn why_answers_from_the_files_outside_a_repository() {
+    let project = Project::with_team();
+    let id = decide(&project, "Round prices late", "Round once.");
+    project.squad(["scribe"]).success();
+    std::fs::remove_dir_all(project.root.join(".git")).unwrap();
+    project.squad(["why", &id]).success().says("Round once.").says("no Git repository");
+    assert_eq!(project.json(["why", &id])["path"], LOG);
+}
+
+#[test]
 fn why_names_the_run_that_recorded_an_entry() {
     let project = Project::with_team();
     let agent = project.agent("cat > /dev/null; squad decide --title 'Cache menus' 'For an hour.'");
