@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use super::{Commit, Repo};
-use crate::process::{Cancel, Exit, Job};
+use crate::process::{Cancel, Captured, Exit, Job};
 use crate::{Env, Error, Result, ResultExt, text};
 
 /// How much of what Git said goes into an error.
@@ -93,20 +93,21 @@ impl Git {
         self
     }
 
-    /// The command itself, to run as a [`crate::process::Job`] that can be cancelled.
-    pub fn into_command(self) -> Command {
-        self.command
+    /// Runs it away from the terminal, and ends it and its hooks if `cancel` comes first.
+    pub(super) fn capture(self, cancel: &Cancel, limit: usize) -> Result<Captured> {
+        Job::spawn_sparing_daemons(self.command)?.capture(cancel, limit)
     }
 
-    /// Runs it away from the terminal, and ends it and its hooks if `cancel` comes first.
+    /// Runs it away from the terminal, until `cancel` at the latest. A failure is an error.
     pub fn run_until(self, cancel: &Cancel) -> Result<()> {
-        let captured = Job::spawn(self.command)?.capture(cancel, ERROR_BYTES)?;
+        let verb = self.verb.clone();
+        let captured = self.capture(cancel, ERROR_BYTES)?;
         let outcome = match captured.exit {
             exit if exit.success() => return Ok(()),
             Exit::Cancelled if cancel.timed_out() => "timed out",
             _ => "failed",
         };
-        Err(Error::new(format!("`git {}` {outcome}: {}", self.verb, captured.output.trim())))
+        Err(Error::new(format!("`git {verb}` {outcome}: {}", captured.output.trim())))
     }
 
     /// Runs it, whatever its exit code.

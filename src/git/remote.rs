@@ -9,7 +9,7 @@ use std::time::Duration;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{Commit, Git, Repo};
-use crate::process::{Cancel, Captured, Job};
+use crate::process::{Cancel, Captured};
 use crate::{Error, Result, text};
 
 /// A connection that hangs must not hang its caller for good.
@@ -100,9 +100,9 @@ impl Remote {
     }
 
     fn call<'a>(&self, verb: &'a str, args: impl IntoIterator<Item = &'a str>) -> Result<String> {
-        let command = self.signed_in(self.repo.git([verb]).args(args)).into_command();
+        let git = self.signed_in(self.repo.git([verb]).args(args));
         let limit = Cancel::default().with_timeout(TIMEOUT);
-        let Captured { exit, output } = Job::spawn(command)?.capture(&limit, 16 << 20)?;
+        let Captured { exit, output } = git.capture(&limit, 16 << 20)?;
         if exit.success() {
             return Ok(output);
         }

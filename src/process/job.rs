@@ -6,9 +6,9 @@ use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use super::Cancel;
 use super::excerpt::Excerpt;
 use super::tree::Tree;
+use super::{Cancel, Mark};
 use crate::{Error, Result, ResultExt, text};
 
 const MAX_LINE_BYTES: u64 = 16 << 20;
@@ -66,11 +66,23 @@ pub type Pipes = (PipeWriter, PipeReader, PipeReader);
 
 impl Job {
     pub fn spawn(mut command: Command) -> Result<Self> {
+        let mark = Mark::unique();
+        command.env(mark.name(), Mark::VALUE);
+        Self::start(command, mark)
+    }
+
+    /// Like [`Self::spawn`], for a command whose daemons serve the user and must outlive it. Git has
+    /// those: its garbage collector, its credential cache, and a shared SSH connection.
+    pub fn spawn_sparing_daemons(command: Command) -> Result<Self> {
+        Self::start(command, Mark::unique())
+    }
+
+    fn start(mut command: Command, mark: Mark) -> Result<Self> {
         let program = command.get_program().to_string_lossy().into_owned();
         let start = || {
             let (stdin, stdout, stderr) = (std::io::pipe()?, std::io::pipe()?, std::io::pipe()?);
             command.stdin(stdin.0).stdout(stdout.1).stderr(stderr.1);
-            std::io::Result::Ok((Tree::spawn(command)?, (stdin.1, stdout.0, stderr.0)))
+            std::io::Result::Ok((Tree::spawn(command, mark)?, (stdin.1, stdout.0, stderr.0)))
         };
         let (tree, pipes) = start().context(format_args!("cannot start `{program}`"))?;
         Ok(Self { program, tree, pipes: Some(pipes) })
@@ -206,11 +218,33 @@ mod tests {
             }
         });
         assert_eq!(exit.unwrap(), Exit::Cancelled);
+        pids.iter().for_each(|pid| wait_for_end(pid));
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_daemon_ends_with_its_own_job_and_with_no_other() {
+        const DAEMON: &str = "setsid sleep 600 > /dev/null 2>&1 & echo $!";
+        let mut other = job(&format!("({DAEMON}); read _"));
+        let (_input, output, _) = other.take_pipes().unwrap();
+        let others = BufReader::new(output).lines().next().unwrap().unwrap();
+
+        wait_for_end(job(DAEMON).capture(&Cancel::default(), 100).unwrap().output.trim());
+        assert!(is_running(&others));
+        drop(other);
+        wait_for_end(&others);
+    }
+
+    #[cfg(target_os = "linux")]
+    fn is_running(pid: &str) -> bool {
+        std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z"))
+    }
+
+    #[cfg(target_os = "linux")]
+    fn wait_for_end(pid: &str) {
         let patience = Cancel::default().with_timeout(Duration::from_secs(30));
-        for pid in pids {
-            while std::fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| !line.is_empty()) {
-                assert!(patience.sleep(Cancel::POLL), "{pid} is still running");
-            }
+        while is_running(pid) {
+            assert!(patience.sleep(Cancel::POLL), "{pid} is still running");
         }
     }
 }

@@ -1,27 +1,47 @@
-//! A child and its descendants as one process group.
+//! A child and its descendants: one process group, and those with its [`Mark`] that left the group.
 //!
 //! The group is led by a guardian: a shell that waits on a pipe from us. However this process
-//! ends, `kill -9` included, the pipe closes and the guardian ends its group, so no agent is left
+//! ends, `kill -9` included, the pipe closes and the guardian ends them all, so no agent is left
 //! running. As it is reaped last, the group's id cannot be reused while we may still signal it.
 
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::Cancel;
+use super::mark::GRACE;
+use super::{Cancel, Mark, procfs};
 use crate::Env;
 
 const SHELL: &str = "/bin/sh";
-const GUARDIAN: &str = "trap '' TERM INT HUP; read _; kill -TERM 0; sleep 1; kill -KILL 0";
-/// The time that a cancelled child has to tidy up.
-const GRACE: Duration = Duration::from_secs(2);
+/// `$1` is the mark. A process may start another between the look and the signal.
+const GUARDIAN: &str = r#"trap '' TERM INT HUP; read _; kill -TERM 0; sleep 1
+for look in 1 2 3; do
+    for file in $(grep -lszxF "$1" /proc/[0-9]*/environ); do
+        file=${file%/*}; kill -KILL "${file##*/}"
+    done
+done
+kill -KILL 0"#;
 
 pub fn shell(env: &Env, line: &str) -> Command {
     let mut command = env.command(SHELL);
     command.args(["-c", line]);
+    command
+}
+
+/// A script of our own, which must not depend on the user's `PATH` or hold on to any folder.
+fn script(text: &str) -> Command {
+    let env = Env::default().with("PATH", "/usr/bin:/bin:/run/current-system/sw/bin");
+    let mut command = shell(&env, text);
+    command.arg("sh").current_dir("/").stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+pub fn folder_remover(folder: &Path) -> Command {
+    let mut command = script(r#"exec rm -rf -- "$1""#);
+    command.arg(folder);
     command
 }
 
@@ -32,19 +52,15 @@ pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
 pub struct Tree {
     child: Child,
     guardian: Option<Child>,
+    mark: Mark,
 }
 
 impl Tree {
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
-        let mut guardian = shell(&Env::default().with("PATH", "/usr/bin:/bin"), GUARDIAN)
-            .current_dir("/")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()?;
+    pub fn spawn(mut command: Command, mark: Mark) -> io::Result<Self> {
+        let mut guardian =
+            script(GUARDIAN).arg(mark.variable()).stdin(Stdio::piped()).process_group(0).spawn()?;
         match command.process_group(Pid::from_child(&guardian).as_raw_pid()).spawn() {
-            Ok(child) => Ok(Self { child, guardian: Some(guardian) }),
+            Ok(child) => Ok(Self { child, guardian: Some(guardian), mark }),
             Err(error) => guardian.kill().and_then(|()| guardian.wait()).and(Err(error)),
         }
     }
@@ -57,19 +73,32 @@ impl Tree {
     pub fn end(&mut self) {
         let Some(mut guardian) = self.guardian.take() else { return };
         let group = Pid::from_child(&guardian);
-        if let Ok(None) = self.child.try_wait() {
-            let family = descendants(Pid::from_child(&self.child));
-            kill_process_group(group, Signal::TERM).ok();
-            let grace = Cancel::default().with_timeout(GRACE);
-            while matches!(self.child.try_wait(), Ok(None)) && grace.sleep(Cancel::POLL) {}
-            for pid in family {
-                kill_process(pid, Signal::KILL).ok();
-            }
-            self.child.kill().ok();
-        }
+        self.ask_to_end(group);
+        self.child.kill().ok();
         kill_process_group(group, Signal::KILL).ok();
+        self.mark.kill_all();
         self.child.wait().ok();
         guardian.wait().ok();
+    }
+
+    fn ask_to_end(&mut self, group: Pid) {
+        let mut roots = procfs::with_variable(&self.mark.variable());
+        roots.extend(self.is_running().then(|| Pid::from_child(&self.child)));
+        let family = procfs::families(roots);
+        kill_process_group(group, Signal::TERM).ok();
+        // To many programs a second signal means "do not tidy up".
+        let outside = family.iter().filter(|process| !process.is_in(group));
+        outside.for_each(|process| process.signal(Signal::TERM));
+        let grace = Cancel::default().with_timeout(GRACE);
+        while (self.is_running() || family.iter().any(|process| process.is_alive()))
+            && grace.sleep(Cancel::POLL)
+        {}
+        // One that cleared its environment, and whose parent has now gone, cannot be found again.
+        family.iter().for_each(|process| process.signal(Signal::KILL));
+    }
+
+    fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
     }
 }
 
@@ -77,16 +106,4 @@ impl Drop for Tree {
     fn drop(&mut self) {
         self.end();
     }
-}
-
-/// Agents start their shell commands in groups of their own. Linux can still tell whose they are.
-fn descendants(parent: Pid) -> Vec<Pid> {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", parent.as_raw_pid()));
-    let lists = threads.into_iter().flatten().flatten();
-    let children: String = lists
-        .filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok())
-        .collect();
-    (children.split_whitespace().filter_map(|pid| Pid::from_raw(pid.parse().ok()?)))
-        .flat_map(|child| std::iter::once(child).chain(descendants(child)))
-        .collect()
 }
