@@ -53,11 +53,15 @@ impl Plan {
             let error = format!("its needs form a cycle: {} -> {}", names.join(" -> "), names[0]);
             return Err(flaw(cycle[0], Error::new(error)));
         }
+        let after_failure = self.steps.iter().filter(|step| step.after_failure);
+        let after_failure = after_failure.map(|step| &step.id).collect();
         let mut steps = self.steps.iter().enumerate();
-        steps.try_for_each(|(at, step)| self.check(step).map_err(|error| flaw(at, error)))
+        steps.try_for_each(|(at, step)| {
+            self.check(step, &after_failure).map_err(|error| flaw(at, error))
+        })
     }
 
-    fn check(&self, step: &Step) -> Result<(), Error> {
+    fn check(&self, step: &Step, after_failure: &HashSet<&StepId>) -> Result<(), Error> {
         let tries = [step.attempts, step.review().map(|review| review.max_cycles)];
         if tries.into_iter().flatten().any(|tries| !(1..=MAX_TRIES).contains(&tries)) {
             return Err(Error::new(format!("attempts and review cycles go from 1 to {MAX_TRIES}")));
@@ -65,12 +69,10 @@ impl Plan {
         if step.after_failure && !step.needs.is_empty() {
             return Err(Error::new("a step that follows a failure takes no needs"));
         }
-        if let Some(id) =
-            step.needs.iter().find(|id| self.step(id).is_some_and(|need| need.after_failure))
-        {
+        if let Some(id) = step.needs.iter().find(|id| after_failure.contains(id)) {
             return Err(Error::new(format!("it needs `{id}`, which runs only after a failure")));
         }
-        if let Some(review) = step.review() {
+        if let Some(review) = step.review().filter(|review| !review.on_reject.is_empty()) {
             let earlier = self.ancestors(step);
             if let Some(id) = review.on_reject.iter().find(|id| !earlier.contains(id)) {
                 return Err(Error::new(format!(
@@ -80,6 +82,7 @@ impl Plan {
             }
         }
         step.gates.iter().try_for_each(|gate| match gate {
+            Gate::File { glob, .. } if glob.trim().is_empty() => Err(Error::new("a gate is empty")),
             Gate::File { glob, .. } => globset::Glob::new(glob).map(drop).map_err(Error::new),
             _ if gate.to_string().trim().is_empty() => Err(Error::new("a gate is empty")),
             _ => Ok(()),
@@ -87,7 +90,7 @@ impl Plan {
     }
 
     /// Every step that `step` needs, directly or not.
-    pub fn ancestors<'a>(&'a self, step: &'a Step) -> HashSet<&'a StepId> {
+    fn ancestors<'a>(&'a self, step: &'a Step) -> HashSet<&'a StepId> {
         let by_id: HashMap<_, _> = self.steps.iter().map(|step| (&step.id, step)).collect();
         let (mut found, mut open) = (HashSet::new(), vec![step]);
         while let Some(step) = open.pop() {

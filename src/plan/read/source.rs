@@ -28,21 +28,29 @@ pub(super) struct Source {
     place: Option<(PathBuf, PathBuf)>,
 }
 
-/// The names of the team's pipelines, each with its path in the team's folder.
+/// The names of the team's pipelines, each with its path in the team's folder. Where two would
+/// have the same name, the earlier is known by its path within `pipelines/`.
 pub fn names(store: &Store) -> Result<BTreeMap<String, String>> {
     let mut names = BTreeMap::new();
     for item in store.list(PIPELINES)? {
-        if item.is_dir {
+        let found = if item.is_dir {
             let mut paths = WITHIN_FOLDER.iter().map(|file| format!("{}/{file}", item.path));
             let path = paths.find(|path| store.path(path).is_ok_and(|path| path.is_file()));
-            names.extend(path.map(|path| (item.name().to_owned(), path)));
-        } else if let Some((name, extension)) = item.name().rsplit_once('.')
-            && ["yaml", "yml"].contains(&extension.to_lowercase().as_str())
-        {
-            names.insert(name.to_owned(), item.path.clone());
+            path.map(|path| (item.name(), path))
+        } else {
+            let is_yaml = |ending: &str| ["yaml", "yml"].contains(&ending.to_lowercase().as_str());
+            let name = item.name().rsplit_once('.').filter(|(_, ending)| is_yaml(ending));
+            name.map(|(name, _)| (name, item.path.clone()))
+        };
+        if let Some(hidden) = found.and_then(|(name, path)| names.insert(name.to_owned(), path)) {
+            names.insert(within_pipelines(&hidden).to_owned(), hidden);
         }
     }
     Ok(names)
+}
+
+fn within_pipelines(path: &str) -> &str {
+    &path[PIPELINES.len() + 1..]
 }
 
 impl Source {
@@ -50,7 +58,7 @@ impl Source {
         let store = &workspace.store;
         let ours = names(store)?;
         let is_meant = |name: &str, path: &str| {
-            name.eq_ignore_ascii_case(typed) || path[PIPELINES.len() + 1..] == *typed
+            name.eq_ignore_ascii_case(typed) || within_pipelines(path) == typed
         };
         let file = workspace.cwd.join(typed);
         if let Some((name, path)) = ours

@@ -132,6 +132,13 @@ fn ai_squad_steps_follow_each_other_and_parallel_agents_are_joined() {
 }
 
 #[test]
+fn pipelines_of_the_same_name_can_both_be_named() {
+    let (_folder, store) =
+        Store::sample(&[("pipelines/a.yaml", ""), ("pipelines/a/pipeline.yaml", "")]);
+    assert_eq!(Vec::from_iter(names(&store).unwrap().into_keys()), ["a", "a/pipeline.yaml"]);
+}
+
+#[test]
 fn a_step_file_cannot_come_from_outside_the_project() {
     let (folder, _) =
         Store::sample(&[("../p.yaml", "steps: [{id: a, agent: x, file: ../secret.md}]")]);
