@@ -278,6 +278,11 @@ impl<'a> Agent<'a> {
         let event = match activity {
             Activity::Alive => return Ok(()),
             Activity::Spent(usage) => {
+                let has_cap = self.session.settings.max_cost.or(self.step.max_cost).is_some();
+                if has_cap && usage.unpriced && !self.spent.unpriced {
+                    let text = "an agent's price is unknown, so no cost cap counts its work";
+                    self.session.warn(None, text)?;
+                }
                 self.spent += usage;
                 return self.session.record(EventKind::Spent { step, usage });
             }

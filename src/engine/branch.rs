@@ -24,14 +24,15 @@ impl<'a> Branch<'a> {
         let mut branch = Self { session, tip, _turn: turn };
         let Some(name) = &session.origin.branch else { return Ok(branch) };
         let repo = &session.repo;
+        let (actual, checkout) = repo.branch(name)?.map(|it| (it.tip, it.checkout)).unzip();
         if let Some(checkout) =
-            repo.checkout_of(name)?.filter(|checkout| !checkout.starts_with(&session.origin.desks))
+            checkout.flatten().filter(|checkout| !checkout.starts_with(&session.origin.desks))
         {
             let place = checkout.display();
             return Err(Error::new(format!("the run's branch `{name}` is checked out in {place}"))
                 .hint("switch to another branch there, then run `squad resume`"));
         }
-        match repo.find(&format!("refs/heads/{name}"))? {
+        match actual {
             Some(actual) if actual == branch.tip => {}
             Some(actual) if !repo.is_ancestor(&actual, &branch.tip)? => {
                 if !repo.is_ancestor(&branch.tip, &actual)? {

@@ -61,14 +61,21 @@ pub(super) fn some_of(names: &[String]) -> String {
 pub(super) fn snapshot(repo: &Repo, parent: Option<&Commit>, forced: &[&str]) -> Result<Commit> {
     let tree = Staging::of_files(repo, forced)?.tree()?;
     let parent = parent.cloned().map_or_else(|| repo.find("HEAD"), |parent| Ok(Some(parent)))?;
-    let mut commit = repo.git(["commit-tree", &tree, "-m", "Uncommitted changes"]);
-    if let Some(parent) = parent {
-        if tree_of(repo, &parent)? == tree {
-            return Ok(parent);
-        }
-        commit = commit.args(["-p", parent.as_str()]);
+    match parent {
+        Some(parent) if tree_of(repo, &parent)? == tree => Ok(parent),
+        parent => record(repo, &tree, parent.as_ref(), "Uncommitted changes"),
     }
-    // This commit is bookkeeping, so it needs no identity from the user.
+}
+
+/// A commit for our own bookkeeping. It needs no identity or signature from the user.
+pub(super) fn record(
+    repo: &Repo,
+    tree: &str,
+    parent: Option<&Commit>,
+    message: &str,
+) -> Result<Commit> {
+    let parent = parent.into_iter().flat_map(|parent| ["-p", parent.as_str()]);
+    let mut commit = repo.git(["commit-tree", tree, "-m", message]).args(parent);
     for role in ["AUTHOR", "COMMITTER"] {
         commit =
             commit.env(&format!("GIT_{role}_NAME"), "squad").env(&format!("GIT_{role}_EMAIL"), "");

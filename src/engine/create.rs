@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use walkdir::WalkDir;
 
 use super::checkout::{self, Uncommitted};
-use super::{EventKind, Options, Origin, Run, Start, Tail, agent, desk};
+use super::run::check_mergeable;
+use super::{EventKind, Options, Origin, Run, Start, Tail, agent, desks};
 use crate::git::{Commit, Repo};
 use crate::plan::{Actor, Plan};
 use crate::store::Store;
@@ -27,9 +28,8 @@ impl Run {
         let branch = delivers
             .then(|| options.branch.clone().unwrap_or_else(|| branch_name(&plan, run.id())));
         let onto = repo.current_branch()?;
-        if options.merge && (onto.is_none() || !delivers) {
-            return Err(Error::new("there is no branch to merge into")
-                .hint("check one out, or leave out --merge"));
+        if options.merge {
+            check_mergeable(branch.as_ref(), onto.as_ref())?;
         }
         let (base, warning) = base(ws, &options.start)?;
         if let Some(branch) = &branch {
@@ -160,7 +160,7 @@ fn direct_entries(ws: &Workspace, delivers: bool) -> Result<Option<PathBuf>> {
 fn desks_dir(ws: &Workspace, id: &RunId) -> Result<PathBuf> {
     let root = ws.repo()?.root();
     let name = text::slug(&root.file_name().unwrap_or_default().to_string_lossy(), 24);
-    let parent = desk::home(&ws.env)?;
+    let parent = desks::home(&ws.env)?;
     files::create_dir(&parent)?;
     Ok(files::real_path(&parent)?.join(format!("{name}-{id}")))
 }

@@ -3,7 +3,7 @@
 //! Steps that follow each other reuse a desk, which saves a checkout and `setup` each time. A desk
 //! keeps `HEAD` at the step's start and the agent's work in the index until that work is committed.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::checkout;
 use crate::git::{Commit, Repo, Staging, literal};
@@ -72,6 +72,18 @@ impl Desk {
             let changes = self.changes_between(self.start.as_str(), tip.as_str())?;
             self.needs_setup |= changes.iter().any(|change| lists_dependencies(&change.path));
             self.move_to(tip)?;
+            changes.iter().try_for_each(|change| self.empty_if_submodule(&change.path))?;
+        }
+        Ok(())
+    }
+
+    /// Git leaves a submodule at its old commit, and staging that would move its link back.
+    fn empty_if_submodule(&mut self, path: &str) -> Result<()> {
+        let folder = self.root().join(path);
+        if !folder.is_symlink() && folder.join(".git").exists() {
+            files::remove_dir(&folder)?;
+            files::create_dir(&folder)?;
+            self.needs_setup = true;
         }
         Ok(())
     }
@@ -124,10 +136,35 @@ impl Desk {
         }
         self.unlock_index();
         self.repo.git(["add", "-A", "--sparse", "--"]).args(self.all_but_fixtures()).run()?;
-        if self.root().join(forced).is_dir() {
-            self.repo.git(["add", "-A", "--sparse", "-f", "--", &literal(forced)]).run()?;
+        self.stage_only(forced)
+    }
+
+    /// Stages one folder, ignored or not, and returns the whole tree.
+    pub fn stage_only(&self, folder: &str) -> Result<String> {
+        if self.root().join(folder).is_dir() {
+            self.repo.git(["add", "-A", "--sparse", "-f", "--", &literal(folder)]).run()?;
         }
+        self.staged_tree()
+    }
+
+    pub fn staged_tree(&self) -> Result<String> {
         self.repo.git(["write-tree"]).run()
+    }
+
+    /// Keeps new files out of the next commit. They stay at the desk.
+    pub fn unstage(&self, paths: impl Iterator<Item = String>) -> Result<()> {
+        let paths: String = paths.map(|path| path + "\0").collect();
+        let remove = ["update-index", "--force-remove", "-z", "--stdin"];
+        self.repo.git(remove).stdin(paths).run().map(drop)
+    }
+
+    /// Puts the changes of `work` at the desk, uncommitted. Returns false if they no longer apply.
+    pub fn take_up(&self, work: &Commit) -> Result<bool> {
+        let picked = self.repo.git(["cherry-pick", "--no-commit", work.as_str()]).output()?;
+        if picked.code != Some(0) {
+            self.restore(self.start.as_str())?;
+        }
+        Ok(picked.code == Some(0))
     }
 
     /// How `tree` differs from the start.
@@ -174,9 +211,6 @@ impl Desk {
     /// Commits the staged work on top of the start, whatever commits the agent made by itself.
     /// Hooks run if they are given a limit. `Ok(Err(_))` is Git's refusal, usually a hook's.
     pub fn commit(&self, message: &str, hooks: Option<&Cancel>) -> Result<Result<Commit>> {
-        if self.in_place {
-            return checkout::snapshot(&self.repo, Some(&self.start), &[]).map(Ok);
-        }
         self.repo.git(["update-ref", "--no-deref", "HEAD", self.start.as_str()]).run()?;
         let commit = ["commit", "-q", "--allow-empty", "--cleanup=whitespace", "-m", message];
         let committed = match hooks {
@@ -222,15 +256,6 @@ impl Desk {
         };
         paths.iter().filter(has_marker).cloned().collect()
     }
-}
-
-/// Holds a folder of desks for each run, of whichever repository.
-pub(super) fn home(env: &Env) -> Result<PathBuf> {
-    Ok(env.state_dir()?.join("worktrees"))
-}
-
-pub(super) fn path(desks: &Path, number: usize) -> PathBuf {
-    desks.join(number.to_string())
 }
 
 /// Whether a change to this file can make what `setup` installed out of date.

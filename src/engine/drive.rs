@@ -5,10 +5,10 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use super::branch::Branch;
-use super::desk::{self, Desk};
+use super::desk::Desk;
 use super::session::Session;
 use super::{Event, EventKind, Run, RunState, RunStatus, Start, Tail};
-use super::{checkout, finish, scheduler, strays};
+use super::{checkout, desks, finish, scheduler, strays, submodules};
 use crate::process::{self, Cancel};
 use crate::{Error, Result, ResultExt, files};
 
@@ -41,6 +41,8 @@ impl Run {
         let mut journal = self.tail()?;
         let mut ended_meanwhile = false;
         let history = journal.poll()?;
+        // From here on the run can read as driven, so a stop may come before our `Driven` does.
+        let old_stops = journal.state().stops.len();
         if !history.iter().any(|event| event.kind == EventKind::Driven) {
             history.iter().for_each(|event| (driver.on_event)(event, journal.state()));
         }
@@ -60,13 +62,20 @@ impl Run {
                 None => return Ok(journal.into_state()),
             }
         };
-        self.drive_owned(driver, journal)
+        self.drive_owned(driver, journal, old_stops)
     }
 
-    fn drive_owned(&self, driver: &Driver<'_>, journal: Tail) -> Result<RunState> {
+    fn drive_owned(
+        &self,
+        driver: &Driver<'_>,
+        journal: Tail,
+        old_stops: usize,
+    ) -> Result<RunState> {
         let is_over = journal.state().status == RunStatus::Done && journal.state().is_complete();
-        let session = Session::open(self, driver, journal)?;
+        let session = Session::open(self, driver, journal, old_stops)?;
         if !is_over {
+            // The guardians of a killed process may not have finished, or may have died with it.
+            self.mark().kill_all();
             Branch::take(&session)?;
             salvage(&session)?;
             session.record(EventKind::Driven)?;
@@ -123,16 +132,17 @@ fn salvage(session: &Session<'_>) -> Result<()> {
         (state.tip.clone(), BTreeMap::from_iter(desks))
     });
     for (number, step) in last_users {
-        let path = desk::path(&session.origin.desks, number);
+        let path = desks::path(&session.origin.desks, number);
         if session.origin.options.start == Start::InPlace || !path.exists() {
             continue;
         }
         let Ok(desk) = Desk::existing(&session.ws.env, &path, &tip) else { continue };
+        submodules::rescue(session, &desk, &step)?;
         strays::absorb_repositories(&desk, &[])?;
         let work = checkout::snapshot(desk.repo(), None, &[&session.team_path()])?;
         if !session.repo.is_ancestor(&work, &tip)? {
             session.set_aside(&step, &work, "the run goes on without its unfinished changes")?;
         }
     }
-    finish::remove_desks(&session.repo, &session.origin.desks, &[])
+    desks::remove(&session.repo, &session.origin.desks, &[])
 }

@@ -135,6 +135,8 @@ pub struct Ending {
     pub cause: Option<String>,
     /// The step's changes, which are now the branch's tip.
     pub commit: Option<Commit>,
+    /// The step's changes, if they are unfinished and the hooks did not pass them.
+    pub held: Option<Commit>,
     /// Steps that a review rejected.
     pub sent_back: Vec<StepId>,
     /// Steps that a planner added.
@@ -260,6 +262,7 @@ impl Ending {
             verdict: None,
             cause: None,
             commit: None,
+            held: None,
             sent_back: Vec::new(),
             added: Vec::new(),
         }

@@ -1,21 +1,19 @@
 //! The end of a drive: the log, the run's status, its desks, and the merge if one was asked for.
 
-use std::path::Path;
-
 use super::branch::Branch;
-use super::desk;
+use super::desks;
 use super::scheduler::Halted;
 use super::session::Session;
 use super::{Ending, EventKind, RunState, RunStatus, StepState, StepStatus};
 use crate::git::{Repo, Staging, literal};
 use crate::plan::Step;
-use crate::{Error, Result, ResultExt, Workspace, clock, files, memory};
+use crate::{Error, Result, Workspace, clock, files, memory};
 
 /// Returns false if an order came in since the scheduler last looked, so that it must look again.
 pub(super) fn end(session: &Session<'_>, halted: Halted) -> Result<bool> {
     let must_end = halted.stop.is_some() || !halted.unsaved.is_empty();
     let (obeyed, (mut status, mut cause)) =
-        session.state(|state| (state.orders, outcome(state, halted.stop)));
+        session.state(|state| (state.orders, outcome(session, state, halted.stop)));
     let is_final = |state: &RunState| must_end || state.orders == obeyed;
     if status == RunStatus::Done
         && let Err(error) = Branch::take(session)
@@ -45,7 +43,7 @@ pub(super) fn end(session: &Session<'_>, halted: Halted) -> Result<bool> {
         }
     }
     // Every step has by now committed its work, entries included, or named its desk as unsaved.
-    if let Err(error) = remove_desks(&session.repo, &session.origin.desks, &halted.unsaved) {
+    if let Err(error) = desks::remove(&session.repo, &session.origin.desks, &halted.unsaved) {
         session.warn(None, format!("{error}; `squad clean` tries again"))?;
     }
     let ended =
@@ -56,7 +54,11 @@ pub(super) fn end(session: &Session<'_>, halted: Halted) -> Result<bool> {
     Ok(ended)
 }
 
-fn outcome(state: &RunState, stop: Option<String>) -> (RunStatus, Option<String>) {
+fn outcome(
+    session: &Session<'_>,
+    state: &RunState,
+    stop: Option<String>,
+) -> (RunStatus, Option<String>) {
     if let Some(failed) = state.with_status(StepStatus::Failed).next() {
         (
             RunStatus::Failed,
@@ -68,24 +70,11 @@ fn outcome(state: &RunState, stop: Option<String>) -> (RunStatus, Option<String>
         )
     } else if state.is_complete() {
         (RunStatus::Done, None)
-    } else if stop.is_none() || state.is_blocked() && state.stop_requested.is_none() {
+    } else if stop.is_none() || state.is_blocked() && session.stopped_by(state).is_none() {
         (RunStatus::Waiting, None)
     } else {
         (RunStatus::Stopped, stop)
     }
-}
-
-pub(super) fn remove_desks(repo: &Repo, desks: &Path, keep: &[usize]) -> Result<()> {
-    let listing = match std::fs::read_dir(desks) {
-        Err(error) if files::is_missing(&error) => return Ok(()),
-        listing => listing.on("list", desks)?,
-    };
-    for path in listing.flatten().map(|entry| entry.path()) {
-        if !keep.iter().any(|&number| path == desk::path(desks, number)) {
-            repo.remove_worktree(&path)?;
-        }
-    }
-    if keep.is_empty() { files::remove_dir(desks) } else { Ok(()) }
 }
 
 /// A run has one log, which each of its endings writes anew.

@@ -7,20 +7,31 @@ use std::path::{Path, PathBuf};
 
 use super::checkout::some_of;
 use super::desk::{Change, Desk};
+use super::entries::Slot;
 use super::session::Session;
-use super::strays;
+use super::{strays, submodules};
 use crate::git::literal;
-use crate::store::{INBOX, Store};
-use crate::{Error, MemberId, Result, ResultExt, StepId, files, memory, secrets, text};
+use crate::store::Store;
+use crate::{MemberId, Result, ResultExt, StepId, files, memory, secrets, text};
 
 /// The staged result of a step.
+#[derive(Clone)]
 pub(super) struct Work {
     pub tree: String,
     /// Changed paths, not counting new entries.
     pub code: Vec<String>,
-    /// Whether there is anything to commit.
-    pub changed: bool,
+    /// From the team's folder.
+    pub entries: Vec<String>,
 }
+
+impl Work {
+    pub fn is_empty(&self) -> bool {
+        self.code.is_empty() && self.entries.is_empty()
+    }
+}
+
+/// A tree, and how it differs from the step's start.
+type Staged = (String, Vec<Change>);
 
 pub(super) struct Harvest<'a> {
     pub session: &'a Session<'a>,
@@ -33,30 +44,45 @@ pub(super) struct Harvest<'a> {
 
 impl Harvest<'_> {
     pub fn gather(&self) -> Result<Work> {
-        let (mut tree, mut changes) = match self.desk.is_in_place() {
+        let (tree, changes) = match self.desk.is_in_place() {
             true => self.stage()?,
-            false => self.stage_with_strays()?,
+            false => self.tidy_team(self.stage_with_strays()?)?,
         };
-        if !self.desk.is_in_place()
-            && changes.iter().any(|change| self.within_team(change).is_some())
-        {
-            self.sort_out_edits(&changes, &tree)?;
-            self.file_entries(&self.stage()?.1)?;
-            (tree, changes) = self.stage()?;
+        let (mut code, mut entries) = (Vec::new(), Vec::new());
+        for change in &changes {
+            match self.new_entry(change) {
+                Some((path, _)) => entries.push(path.to_owned()),
+                None => code.push(change.path.clone()),
+            }
         }
-        let changed = !changes.is_empty();
-        changes.retain(|change| self.new_entry(change).is_none());
-        Ok(Work { tree, changed, code: changes.into_iter().map(|change| change.path).collect() })
+        Ok(Work { tree, code, entries })
     }
 
-    fn stage(&self) -> Result<(String, Vec<Change>)> {
-        let tree = self.desk.stage(&self.session.team_path())?;
+    fn stage(&self) -> Result<Staged> {
+        self.with_changes(self.desk.stage(&self.session.team_path())?)
+    }
+
+    /// This saves a look at every file of a large project.
+    fn stage_team(&self) -> Result<Staged> {
+        self.with_changes(self.desk.stage_only(&self.session.team_path())?)
+    }
+
+    fn with_changes(&self, tree: String) -> Result<Staged> {
         self.desk.changes(&tree).map(|changes| (tree, changes))
     }
 
-    fn stage_with_strays(&self) -> Result<(String, Vec<Change>)> {
-        let (staged, submodules) = (self.stage(), strays::submodules(self.desk)?);
-        submodules.iter().try_for_each(|path| self.copy_out_of_submodule(path))?;
+    fn tidy_team(&self, (tree, changes): Staged) -> Result<Staged> {
+        if changes.iter().all(|change| self.within_team(change).is_none()) {
+            return Ok((tree, changes));
+        }
+        let undid_some = self.sort_out_edits(&changes, &tree)?;
+        self.file_entries(&if undid_some { self.stage_team()?.1 } else { changes })?;
+        self.stage_team()
+    }
+
+    fn stage_with_strays(&self) -> Result<Staged> {
+        let submodules = submodules::rescue(self.session, self.desk, self.step)?;
+        let staged = self.stage();
         // Git stages a nested repository as a link, or refuses it if it has no commit.
         let changes = staged.iter().flat_map(|(_, changes)| changes);
         let links: Vec<&str> = changes
@@ -81,44 +107,15 @@ impl Harvest<'_> {
         self.stage()
     }
 
-    fn copy_out_of_submodule(&self, submodule: &str) -> Result<()> {
-        let changed = strays::changed_in_submodule(self.desk, submodule, &self.session.ws.env)?;
-        if changed.is_empty() {
-            return Ok(());
-        }
-        let kept_in = self.left_out_folder();
-        for file in &changed {
-            let copy = kept_in.join(file.strip_prefix(self.desk.root()).map_err(Error::new)?);
-            files::create_dir(copy.parent().unwrap_or(&kept_in))?;
-            std::fs::copy(file, copy).on("copy", file)?;
-        }
-        let copies = kept_in.join(submodule);
-        let text = format!(
-            "changes in the submodule {submodule} cannot go on the branch; copies are in {}",
-            copies.display()
-        );
-        self.session.warn(Some(self.step), text)
-    }
-
-    fn left_out_folder(&self) -> PathBuf {
-        self.session.run.dir.join("left-out").join(self.step.as_str())
-    }
-
     /// The path from the team's folder, if it is in there.
     fn within_team<'c>(&self, change: &'c Change) -> Option<&'c str> {
         let rest = change.path.strip_prefix(&self.session.team_path())?;
         rest.strip_prefix('/').or(rest.is_empty().then_some(""))
     }
 
-    fn new_entry<'c>(&self, change: &'c Change) -> Option<&'c str> {
+    fn new_entry<'c>(&self, change: &'c Change) -> Option<(&'c str, Slot)> {
         let path = self.within_team(change).filter(|_| change.added)?;
-        let takes_entries = match path.split('/').collect::<Vec<_>>()[..] {
-            [.., name] if name.starts_with('.') => false,
-            ["decisions", INBOX, _] | ["agents", _, INBOX, _] => true,
-            [folder, _] => memory::LOG_FOLDERS.contains(&folder),
-            _ => false,
-        };
-        (takes_entries && self.regular_file(change).is_some()).then_some(path)
+        Some((path, Slot::of(path)?)).filter(|_| self.regular_file(change).is_some())
     }
 
     fn regular_file(&self, change: &Change) -> Option<PathBuf> {
@@ -126,8 +123,9 @@ impl Harvest<'_> {
         path.symlink_metadata().is_ok_and(|file| file.is_file()).then_some(path)
     }
 
-    fn sort_out_edits(&self, changes: &[Change], tree: &str) -> Result<()> {
-        let kept_in = self.left_out_folder();
+    /// Returns whether it undid any.
+    fn sort_out_edits(&self, changes: &[Change], tree: &str) -> Result<bool> {
+        let kept_in = self.session.run.left_out().join(self.step.as_str());
         let (mut undone, mut left_out) = (Vec::new(), Vec::new());
         for change in changes.iter().filter(|change| self.new_entry(change).is_none()) {
             let Some(path) = self.within_team(change) else { continue };
@@ -165,7 +163,7 @@ impl Harvest<'_> {
             ];
             self.desk.repo().git(restore).stdin(undone.join("\0")).run()?;
         }
-        Ok(())
+        Ok(!undone.is_empty())
     }
 
     /// Files the lines that were added to a log as entries. Returns whether that was the whole edit.
@@ -205,36 +203,18 @@ impl Harvest<'_> {
     }
 
     fn file_entries(&self, changes: &[Change]) -> Result<()> {
-        let run = self.session.run.id().as_str();
-        let direct = self.session.origin.direct_entries.as_ref().filter(|dir| dir.is_dir());
-        for change in changes {
-            let Some(path) = self.new_entry(change).map(Path::new) else { continue };
-            let file = self.desk.root().join(&change.path);
-            if path.to_string_lossy().contains(run) && direct.is_none() {
+        let team = self.desk.root().join(self.session.team_path());
+        for (path, slot) in changes.iter().filter_map(|change| self.new_entry(change)) {
+            let (file, slot) = (team.join(path), slot.unique(self.session, self.step));
+            if slot.holds(path) {
                 redact_in_place(&file)?;
-                continue;
+            } else {
+                slot.fill(&team, &without_secrets(&file)?)?;
+                std::fs::remove_file(&file).on("remove", &file)?;
             }
-            let text = without_secrets(&file)?;
-            let team =
-                direct.cloned().unwrap_or_else(|| self.desk.root().join(self.session.team_path()));
-            let folder = files::join_within(&team, path.parent().unwrap_or(path), &team)?;
-            let stem = portable(&path.file_stem().unwrap_or_default().to_string_lossy());
-            // Steps of one run work side by side, and one step can be done twice.
-            let name = |copy: usize| format!("{stem}-{run}-{}{}.md", self.step, "+".repeat(copy));
-            let mut copy = 0;
-            while !files::create(&folder.join(name(copy)), &text)? {
-                copy += 1;
-            }
-            std::fs::remove_file(&file).on("remove", &file)?;
         }
         Ok(())
     }
-}
-
-/// A name that every system accepts.
-fn portable(stem: &str) -> String {
-    let plain = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
-    stem.chars().take(80).map(plain).collect()
 }
 
 /// The text after `old` in `new`. A shell appends in its own encoding, whichever the file has.

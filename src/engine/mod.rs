@@ -15,7 +15,9 @@ mod checkout;
 mod clean;
 mod create;
 mod desk;
+mod desks;
 mod drive;
+mod entries;
 mod event;
 mod finish;
 mod gates;
@@ -33,6 +35,7 @@ mod shift;
 mod stall;
 mod state;
 mod strays;
+mod submodules;
 pub mod verdict;
 
 pub use charges::Charge;

@@ -73,6 +73,7 @@ pub(super) fn for_step(
     actor: &Actor,
     view: &Workspace,
     findings: &[String],
+    has_held_work: bool,
 ) -> Result<String> {
     let (goal, tip) = session.state(|state| (state.plan().goal.clone(), state.tip.clone()));
     let mut task = assignment(step, &session.settings.gates);
@@ -93,8 +94,9 @@ pub(super) fn for_step(
 
     let decided =
         if actor.member().is_some() { new_decisions(session, view, &opening)? } else { Vec::new() };
-    let (results, own) =
-        session.state(|state| (results(state, step), state.step(&step.id).and_then(standing)));
+    let (results, own) = session.state(|state| {
+        (results(state, step), state.step(&step.id).and_then(|own| standing(own, has_held_work)))
+    });
     let sections = [
         ("Results of earlier steps", results),
         ("Decided earlier in this run", decided),
@@ -144,13 +146,13 @@ fn new_decisions(session: &Session<'_>, view: &Workspace, brief: &str) -> Result
         .collect())
 }
 
-fn standing(step: &StepState) -> Option<String> {
+fn standing(step: &StepState, has_held_work: bool) -> Option<String> {
     match &step.feedback {
         Some(feedback) => Some(format!(
             "It was done once, and that work is in your folder. Revise it, as {}",
             text::abridge(feedback, RESULTS_BYTES)
         )),
-        None if step.commits.is_empty() => None,
+        None if step.commits.is_empty() && !has_held_work => None,
         None => Some(
             "Earlier work on it is in your folder. Check that it still holds, and finish it."
                 .into(),

@@ -133,9 +133,7 @@ impl RunState {
 
     /// Nodes are numbered, as a step's id may be one of Mermaid's keywords.
     fn graph(&self) -> String {
-        let node = |id: &StepId| {
-            format!("s{}", self.steps.iter().position(|step| step.id == *id).unwrap_or_default())
-        };
+        let node = |id: &StepId| format!("s{}", self.places.get(id).unwrap_or(&0));
         let mut lines = vec!["flowchart LR".to_owned()];
         for (step, state) in self.planned() {
             lines.push(format!("  {}[\"{}: {}\"]", node(&step.id), step.id, state.status));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Control, EventKind, Options, RunState, RunStatus, StepStatus, Tail, planner};
 use crate::plan::Duty;
+use crate::process::Mark;
 use crate::{Error, Result, ResultExt, RunId, StepId, Workspace, files};
 
 #[derive(Debug, Clone)]
@@ -40,32 +41,53 @@ impl Run {
         Ok(runs)
     }
 
-    /// The run whose id is or holds `typed`. With none typed, the newest that is not done, or else
-    /// the newest.
+    /// The run that `typed` names: by its id, a part of that, or its branch. With none typed, the
+    /// newest that is not done, or else the newest.
     pub fn find(ws: &Workspace, typed: Option<&str>) -> Result<Self> {
-        let Some(typed) = typed else {
-            let unfinished = Self::newest(ws, |state| state.status != RunStatus::Done)?;
-            return unfinished.or(Self::list(ws)?.into_iter().next()).ok_or_else(|| {
-                Error::new("there are no runs yet").hint("start one with `squad run \"a task\"`")
-            });
-        };
-        // A run's branch ends with the short form of its id.
-        let part =
-            if typed.contains('/') { typed.rsplit('-').next().unwrap_or(typed) } else { typed };
-        let mut runs = Self::list(ws)?;
-        runs.retain(|run| run.id.as_str().contains(part));
+        Self::pick(ws, typed, |_, state| state.status != RunStatus::Done)
+    }
+
+    /// Like [`Self::find`], but with none typed, the newest that `wanted` accepts comes first.
+    pub fn pick(
+        ws: &Workspace,
+        typed: Option<&str>,
+        wanted: impl Fn(&Self, &RunState) -> bool,
+    ) -> Result<Self> {
+        let runs = Self::list(ws)?;
+        if let Some(typed) = typed {
+            return Self::named(runs, typed);
+        }
+        let mut unfinished = None;
+        for run in &runs {
+            // Nobody means a run that only asked a model something.
+            let state = run.state().ok().filter(|state| !state.origin.options.replies_only);
+            match state {
+                Some(state) if wanted(run, &state) => return Ok(run.clone()),
+                Some(state) if state.status != RunStatus::Done => {
+                    unfinished = unfinished.or(Some(run))
+                }
+                _ => {}
+            }
+        }
+        unfinished.or(runs.first()).cloned().ok_or_else(|| {
+            Error::new("there are no runs yet").hint("start one with `squad run \"a task\"`")
+        })
+    }
+
+    fn named(mut runs: Vec<Self>, typed: &str) -> Result<Self> {
+        if typed.contains('/') {
+            let delivers_there = |run: &Self| {
+                run.tail().is_ok_and(|it| it.state().origin.branch.as_deref() == Some(typed))
+            };
+            return runs.into_iter().find(delivers_there).ok_or_else(|| no_such_run(typed));
+        }
+        runs.retain(|run| !typed.is_empty() && run.id.as_str().contains(typed));
         match runs.len() {
             0 => Err(no_such_run(typed)),
             1 => Ok(runs.remove(0)),
             many => Err(Error::new(format!("`{typed}` is part of {many} runs' ids"))
                 .hint("type more of it")),
         }
-    }
-
-    /// The newest run that `wanted` accepts, passing over those that only asked a model something.
-    pub fn newest(ws: &Workspace, wanted: impl Fn(&RunState) -> bool) -> Result<Option<Self>> {
-        let fits = |state: RunState| !state.origin.options.replies_only && wanted(&state);
-        Ok(Self::list(ws)?.into_iter().find(|run| run.state().is_ok_and(fits)))
     }
 
     pub fn id(&self) -> &RunId {
@@ -126,6 +148,9 @@ impl Run {
         let recorded = self.tail()?.append(|state| {
             let mut options = Box::new(state.origin.options.clone());
             change(&mut options);
+            if options.merge {
+                check_mergeable(state.origin.branch.as_ref(), state.origin.onto.as_ref())?;
+            }
             Ok((*options != state.origin.options).then_some(EventKind::Reconfigured { options }))
         });
         recorded.map(drop)
@@ -171,14 +196,36 @@ impl Run {
 
     /// Under this are refs for work that did not land, so that Git keeps it.
     pub(super) fn aside_refs(&self) -> String {
-        format!("refs/squad/aside/{}", self.id)
+        format!("{ASIDE_REFS}/{}", self.id)
+    }
+
+    /// Holds a folder for each step, with copies of its changes that no commit could take.
+    pub(super) fn left_out(&self) -> PathBuf {
+        self.dir.join("left-out")
+    }
+
+    /// On the run's agents, gates and `setup`, and on all that they start.
+    pub(super) fn mark(&self) -> Mark {
+        Mark::of(self.id.as_str())
     }
 }
 
+pub(super) const ASIDE_REFS: &str = "refs/squad/aside";
 const OWNER_LOCK: &str = "owner.lock";
 
 fn runs_dir(ws: &Workspace) -> Result<PathBuf> {
     Ok(ws.shared_dir()?.join("runs"))
+}
+
+pub(super) fn check_mergeable(branch: Option<&String>, onto: Option<&String>) -> Result<()> {
+    match (branch, onto) {
+        (None, _) => {
+            Err(Error::new("this run leaves no branch to merge").hint("leave out --merge"))
+        }
+        (_, None) => Err(Error::new("there is no branch to merge into")
+            .hint("check one out before the run starts, or leave out --merge")),
+        _ => Ok(()),
+    }
 }
 
 fn no_such_run(typed: &str) -> Error {

@@ -56,15 +56,15 @@ fn schedule<'s>(
         let room = if halted.stop.is_some() { 0 } else { session.settings.jobs - active.len() };
         let ready: Vec<Step> = session.state(|state| {
             // A step that was skipped or sent back while it ran has nothing left to give.
-            let is_running =
-                |id| state.step(id).is_some_and(|step| step.status == StepStatus::Running);
-            active.iter().filter(|(id, _)| !is_running(id)).for_each(|(_, cancel)| cancel.cancel());
+            let overtaken = active.iter().filter(|(id, _)| !state.is_running(id));
+            overtaken.for_each(|(_, cancel)| cancel.cancel());
             // Waiting for a finished step's thread lets the next step take over its desk.
             let is_clear = |step: &&Step| {
                 !step.needs.iter().chain([&step.id]).any(|id| active.contains_key(id))
             };
             state.ready().filter(is_clear).take(room).cloned().collect()
         });
+        free.sort_by_key(|seat| seat.desk.is_some());
         for step in ready {
             let mut seat = free.pop().unwrap_or_else(|| {
                 seats += 1;
@@ -121,7 +121,7 @@ fn reason_to_stop(session: &Session<'_>, state: &RunState) -> Option<String> {
     let usage = state.usage();
     if session.was_interrupted() {
         Some("it was interrupted".into())
-    } else if let Some(by) = &state.stop_requested {
+    } else if let Some(by) = session.stopped_by(state) {
         Some(format!("{by} stopped it"))
     } else if let Some(cap) = max_cost.filter(|&cap| usage.known_cost > cap) {
         Some(format!("it passed its cap of ${cap}; `squad resume --max-cost` raises that"))

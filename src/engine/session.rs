@@ -14,7 +14,7 @@ use crate::git::{Commit, Git, Repo};
 use crate::store::Store;
 use crate::sync::lock;
 use crate::team::{Member, Team};
-use crate::{Env, Error, InsideRun, MemberId, Result, StepId, Workspace, clock, files};
+use crate::{Env, Error, InsideRun, MemberId, Result, StepId, Workspace, files};
 
 /// The settings that the run started with, under its options.
 pub(super) struct Settings {
@@ -66,11 +66,18 @@ pub(super) struct Session<'a> {
     /// For each project gate that has failed, how it fares on the base commit.
     pub trouble_on_base: Mutex<HashMap<String, Option<Trouble>>>,
     journal: Mutex<Tail>,
+    /// How many of the run's stops were meant for an earlier process.
+    old_stops: usize,
     team: OnceLock<Result<Team>>,
 }
 
 impl<'a> Session<'a> {
-    pub fn open(run: &'a Run, driver: &'a Driver<'a>, journal: Tail) -> Result<Self> {
+    pub fn open(
+        run: &'a Run,
+        driver: &'a Driver<'a>,
+        journal: Tail,
+        old_stops: usize,
+    ) -> Result<Self> {
         let origin = journal.state().origin.clone();
         let env = child_env(run)?;
         let team = run.team_copy(&origin.team_folder);
@@ -86,6 +93,7 @@ impl<'a> Session<'a> {
             trouble_on_base: Mutex::default(),
             journal: Mutex::new(journal),
             team: OnceLock::new(),
+            old_stops,
             run,
             driver,
             origin,
@@ -120,7 +128,7 @@ impl<'a> Session<'a> {
             entries: in_place
                 .map_or_else(|| files::join_within(&cwd, &self.origin.team_folder, root), Ok)?,
         };
-        let env = inside.export(self.ws.env.clone()).with("PWD", &cwd);
+        let env = inside.export(self.run.mark().put_on(self.ws.env.clone())).with("PWD", &cwd);
         let (repo, store, config) =
             (Repo::discover(root, &env)?, inside.store(), self.ws.config.clone());
         Ok(Workspace { env, cwd, repo, store, config, inside_run: Some(inside) })
@@ -142,8 +150,16 @@ impl<'a> Session<'a> {
 
     /// Records what `decide` returns for the very latest state. Returns whether it did.
     pub fn record_if(&self, decide: impl FnOnce(&RunState) -> Option<EventKind>) -> Result<bool> {
+        self.try_record_if(|state| Ok(decide(state)))
+    }
+
+    /// Like [`Self::record_if`], where deciding can fail.
+    pub fn try_record_if(
+        &self,
+        decide: impl FnOnce(&RunState) -> Result<Option<EventKind>>,
+    ) -> Result<bool> {
         let mut journal = lock(&self.journal);
-        let recorded = journal.append(|state| Ok(decide(state)))?;
+        let recorded = journal.append(decide)?;
         self.notify(&mut journal)?;
         Ok(recorded)
     }
@@ -158,6 +174,11 @@ impl<'a> Session<'a> {
         self.driver.cancel.is_cancelled()
     }
 
+    /// Who has asked this process to stop the run.
+    pub fn stopped_by<'s>(&self, state: &'s RunState) -> Option<&'s String> {
+        state.stops.get(self.old_stops)
+    }
+
     pub fn warn(&self, step: Option<&StepId>, text: impl Into<String>) -> Result<()> {
         self.record(EventKind::Warning { step: step.cloned(), text: text.into() })
     }
@@ -168,9 +189,17 @@ impl<'a> Session<'a> {
 
     /// Keeps work that will not land, and says where it is.
     pub fn set_aside(&self, step: &StepId, work: &Commit, why: &str) -> Result<()> {
-        let name = format!("{}/{step}-{}", self.run.aside_refs(), clock::nonce(4));
-        self.repo.git(["update-ref", &name, work.as_str()]).run()?;
+        self.repo.git(["update-ref", &self.aside_ref(step, work), work.as_str()]).run()?;
         self.warn(Some(step), format!("{why}; `git show {}` has them", work.short()))
+    }
+
+    /// Lets go of work that was set aside, now that a later commit has it.
+    pub fn release(&self, step: &StepId, work: &Commit) -> Result<()> {
+        self.repo.git(["update-ref", "-d", &self.aside_ref(step, work)]).run().map(drop)
+    }
+
+    fn aside_ref(&self, step: &StepId, work: &Commit) -> String {
+        format!("{}/{step}-{}", self.run.aside_refs(), work.short())
     }
 }
 

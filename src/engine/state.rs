@@ -83,6 +83,8 @@ pub struct StepState {
     pub cause: Option<String>,
     /// One for each time that it changed files.
     pub commits: Vec<Commit>,
+    /// Unfinished work that the hooks did not pass. The step goes on from it.
+    pub held: Option<Commit>,
     /// Why it is being done again.
     pub feedback: Option<String>,
     /// Whether a review rejected what `actor` did.
@@ -115,6 +117,7 @@ impl StepState {
             verdict: None,
             cause: None,
             commits: Vec::new(),
+            held: None,
             feedback: None,
             rejected: false,
             answered: None,
@@ -137,8 +140,8 @@ pub struct RunState {
     pub tip: Commit,
     pub warnings: Vec<String>,
     pub merged_into: Option<String>,
-    /// Who asked the run to stop.
-    pub stop_requested: Option<String>,
+    /// Who has asked the run to stop, each time that somebody did.
+    pub(super) stops: Vec<String>,
     /// How many times a person has steered the run, or added to it.
     pub(super) orders: usize,
     pub(super) places: HashMap<StepId, usize>,
@@ -157,7 +160,7 @@ impl RunState {
             steps: Vec::new(),
             warnings: Vec::new(),
             merged_into: None,
-            stop_requested: None,
+            stops: Vec::new(),
             orders: 0,
             places: HashMap::new(),
         };
@@ -192,6 +195,15 @@ impl RunState {
         self.steps.iter().filter(move |step| step.status == status)
     }
 
+    pub(super) fn is_running(&self, id: &StepId) -> bool {
+        self.step(id).is_some_and(|step| step.status == StepStatus::Running)
+    }
+
+    /// Whether a step has put changes on the branch.
+    pub fn has_changes(&self) -> bool {
+        self.steps.iter().any(|step| !step.commits.is_empty())
+    }
+
     pub fn usage(&self) -> Usage {
         self.steps.iter().map(|step| step.usage).sum()
     }
@@ -216,9 +228,7 @@ impl RunState {
                     self.warnings.push(text);
                 }
             }
-            EventKind::Controlled { by, control: Control::Stop } => {
-                self.stop_requested = Some(by.clone())
-            }
+            EventKind::Controlled { by, control: Control::Stop } => self.stops.push(by.clone()),
             _ => {}
         }
         if let Some(&at) = event.kind.step().and_then(|id| self.places.get(id)) {
@@ -267,6 +277,7 @@ impl RunState {
         let step = &mut self.steps[at];
         (step.status, step.ended, step.verdict) = (ending.status, Some(time), ending.verdict);
         (step.reply, step.cause) = (ending.reply.clone(), ending.cause.clone());
+        step.held = ending.held.clone();
         if !matches!(ending.status, StepStatus::Failed | StepStatus::Stopped) {
             step.feedback = None;
         }
@@ -330,7 +341,7 @@ impl RunState {
     }
 
     fn take_on(&mut self) {
-        (self.status, self.cause, self.stop_requested) = (RunStatus::Running, None, None);
+        (self.status, self.cause) = (RunStatus::Running, None);
         for step in &mut self.steps {
             if matches!(step.status, StepStatus::Running | StepStatus::Failed | StepStatus::Stopped)
             {

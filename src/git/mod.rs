@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 pub use command::{Git, Output};
 use serde::{Deserialize, Serialize};
 pub use staging::{Staging, literal};
+pub use worktree::LocalBranch;
 
 use crate::{Env, Error, Result, ResultExt, files};
 

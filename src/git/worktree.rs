@@ -1,10 +1,20 @@
 //! Detached worktrees, and commits that need none.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::{Commit, Repo};
 use crate::{Error, Result, ResultExt, files};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LocalBranch {
+    pub tip: Commit,
+    /// The tip's.
+    pub parents: Vec<Commit>,
+    /// Where it is checked out.
+    pub checkout: Option<PathBuf>,
+}
 
 impl Repo {
     /// Checks `commit` out at `path`, a real path, in place of whatever was there. It runs no hook.
@@ -33,11 +43,16 @@ impl Repo {
     pub fn remove_worktree(&self, path: &Path) -> Result<()> {
         if path.exists() {
             files::remove_dir(path)?;
-            let _lock = self.lock_worktrees()?;
-            // It fails if a kill came before Git had recorded the worktree.
-            self.git(["worktree", "remove", "-f", "-f"]).arg(path).output()?;
+            self.forget_worktree(path)?;
         }
         Ok(())
+    }
+
+    /// Deletes Git's record of a worktree whose folder is gone.
+    pub fn forget_worktree(&self, path: &Path) -> Result<()> {
+        let _lock = self.lock_worktrees()?;
+        // It fails if a kill came before Git had recorded the worktree.
+        self.git(["worktree", "remove", "-f", "-f"]).arg(path).output().map(drop)
     }
 
     /// The roots of all the repository's checkouts.
@@ -47,12 +62,29 @@ impl Repo {
         Ok(list.lines().filter_map(|line| Some(line.strip_prefix("worktree ")?.into())).collect())
     }
 
-    /// The checkout in which `branch` is checked out, if there is one.
-    pub fn checkout_of(&self, branch: &str) -> Result<Option<PathBuf>> {
+    pub fn branch(&self, name: &str) -> Result<Option<LocalBranch>> {
+        Ok(self.branches_under(&format!("refs/heads/{name}"))?.remove(name))
+    }
+
+    /// Every local branch, by name.
+    pub fn branches(&self) -> Result<BTreeMap<String, LocalBranch>> {
+        self.branches_under("refs/heads")
+    }
+
+    fn branches_under(&self, prefix: &str) -> Result<BTreeMap<String, LocalBranch>> {
         let _lock = self.lock_worktrees()?;
-        let reference = format!("refs/heads/{branch}");
-        let path = self.git(["for-each-ref", "--format=%(worktreepath)", &reference]).run()?;
-        Ok((!path.is_empty()).then(|| path.into()))
+        let format =
+            "--format=%(refname:lstrip=2)%00%(objectname)%00%(parent)%00%(worktreepath)%00";
+        let fields = self.git(["for-each-ref", format, prefix]).fields()?;
+        let branches = fields.as_chunks().0.iter().map(|[name, tip, parents, checkout]| {
+            let branch = LocalBranch {
+                tip: Commit(tip.clone()),
+                parents: parents.split_whitespace().map(|id| Commit(id.to_owned())).collect(),
+                checkout: (!checkout.is_empty()).then(|| checkout.into()),
+            };
+            (name.trim_start_matches('\n').to_owned(), branch)
+        });
+        Ok(branches.collect())
     }
 
     /// Git fails if it reads another worktree that is half made.

@@ -1,8 +1,8 @@
 //! `squad clean`.
 
+use super::steer;
 use crate::cli::{Context, Exit, ui};
-use crate::engine::{self, Run};
-use crate::{Result, text};
+use crate::{Result, engine, text};
 
 /// Remove the branches, worktrees and journals of runs that are merged
 #[derive(clap::Args)]
@@ -19,10 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
-    let ws = cx.workspace()?;
-    let runs =
-        if args.run.is_some() { vec![Run::find(ws, args.run.as_deref())?] } else { Run::list(ws)? };
-    let cleaned = engine::clean(ws, runs, args.force, args.dry_run)?;
+    let runs = steer::one_or_all(cx, args.run.as_deref())?;
+    let cleaned = engine::clean(cx.workspace()?, runs, args.force, args.dry_run)?;
     cx.answer(&cleaned, || {
         let verb = if args.dry_run { "Would remove" } else { "Removed" };
         let ids: Vec<String> = cleaned.removed.iter().map(|id| ui::code(id.short())).collect();

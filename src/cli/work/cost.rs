@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
+use super::steer;
 use crate::Result;
 use crate::cli::{Context, Exit, ui};
-use crate::engine::Run;
 use crate::runtime::Usage;
 
 /// Add up the tokens and cost of this clone's runs
@@ -30,9 +30,7 @@ enum Group {
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
-    let ws = cx.workspace()?;
-    let runs =
-        if args.run.is_some() { vec![Run::find(ws, args.run.as_deref())?] } else { Run::list(ws)? };
+    let runs = steer::one_or_all(cx, args.run.as_deref())?;
     let mut rows: BTreeMap<String, Usage> = BTreeMap::new();
     for run in runs {
         for charge in run.charges().inspect_err(|error| ui::warn(error)).unwrap_or_default() {

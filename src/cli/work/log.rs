@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use super::{progress, steer, summary};
 use crate::Result;
 use crate::cli::{Context, Exit, ui};
-use crate::engine::{Event, Run, RunState, RunStatus};
+use crate::engine::{Event, Run, RunState};
 
 /// List the runs, or show what happened in one
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     if args.run.is_none() && !args.follow {
         return list(cx, args.limit);
     }
-    let run = steer::pick(cx, args.run.as_deref(), |state| state.status == RunStatus::Running)?;
+    let run = steer::running(cx, args.run.as_deref())?;
     let mut journal = run.tail()?;
     if !args.follow {
         let events = journal.poll()?;
@@ -75,7 +75,7 @@ fn list(cx: &Context, limit: usize) -> Result<Exit> {
 }
 
 /// One damaged journal does not hide the others.
-pub fn states(runs: impl IntoIterator<Item = Run>) -> Vec<RunState> {
+fn states(runs: impl IntoIterator<Item = Run>) -> Vec<RunState> {
     runs.into_iter()
         .filter_map(|run| run.state().inspect_err(|error| ui::warn(error)).ok())
         .collect()

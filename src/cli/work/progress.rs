@@ -1,7 +1,5 @@
 //! Shows a run while it goes on.
 
-use unicode_width::UnicodeWidthStr;
-
 use super::summary;
 use crate::Result;
 use crate::cli::{Context, dashboard, ui};
@@ -59,7 +57,8 @@ pub fn line(event: &Event, state: &RunState) -> Option<String> {
         _ => text,
     };
     let Some(step) = event.kind.step() else { return Some(text) };
-    let width =
-        state.steps.iter().map(|step| step.id.as_str().width()).max().unwrap_or_default().min(20);
+    // The least leaves room for most of the steps that a plan will add.
+    let widest = state.steps.iter().map(|step| step.id.as_str().len()).max();
+    let width = widest.unwrap_or_default().clamp(8, 20);
     Some(format!("{}  {text}", ui::bold(format!("{step:width$}"))))
 }

@@ -1,11 +1,10 @@
 //! `squad resume`.
 
-use super::steer::{Carry, Limits};
+use super::steer::{self, Carry, Limits};
 use crate::Result;
 use crate::cli::agents::RuntimeFlags;
 use crate::cli::{Context, Exit};
 use crate::engine::Run;
-use crate::runtime::Preferences;
 
 /// Carry on a run that stopped or failed, without repeating a finished step
 #[derive(clap::Args)]
@@ -23,11 +22,10 @@ pub struct Args {
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let run = Run::find(cx.workspace()?, args.run.as_deref())?;
-    let agent =
-        Some(args.runtime.preferences(cx)?).filter(|agent| *agent != Preferences::default());
+    let agent = args.runtime.preferences(cx)?;
     run.reconfigure(|options| {
         args.limits.configure(options);
-        options.agent = agent.unwrap_or_else(|| options.agent.clone());
+        steer::change_agent(options, agent);
     })?;
     args.carry.on(cx, &run)
 }

@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "agent")]
     member: Option<String>,
     /// Follow a pipeline, by name or path
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["member", "agent"])]
+    #[arg(long, value_name = "PIPELINE", conflicts_with_all = ["member", "agent"])]
     pipeline: Option<String>,
     /// Set a parameter of the pipeline
     #[arg(long = "param", value_name = "NAME=VALUE", requires = "pipeline", value_parser = crate::cli::pair)]
@@ -153,10 +153,10 @@ fn start(args: &Args, cx: &Context, replies_only: bool) -> Result<Start> {
 fn follow_up(args: &Args, cx: &Context, typed: Option<&str>, task: &str) -> Result<Exit> {
     let run = steer::pick(cx, typed, |_| true)?;
     let agent = args.runtime.preferences(cx)?;
-    run.follow_up(task, args.member.as_deref())?;
     run.reconfigure(|options| {
         args.configure(options);
-        options.agent = if agent == Preferences::default() { options.agent.clone() } else { agent };
+        steer::change_agent(options, agent);
     })?;
+    run.follow_up(task, args.member.as_deref())?;
     args.carry.on(cx, &run)
 }

@@ -6,6 +6,7 @@ use super::{progress, summary};
 use crate::cli::{Context, Exit, ui};
 use crate::clock::Span;
 use crate::engine::{Control, Options, Run, RunState, StepStatus};
+use crate::runtime::Preferences;
 use crate::{Error, Result, StepId};
 
 /// Options that a resumed run can change too.
@@ -46,6 +47,13 @@ impl Limits {
         options.timeout = self.timeout.or(options.timeout);
         options.max_tokens = self.max_tokens.or(options.max_tokens);
         options.max_cost = self.max_cost.or(options.max_cost);
+    }
+}
+
+/// Replaces a run's choice of agent, if the user has made a new one.
+pub fn change_agent(options: &mut Options, agent: Preferences) {
+    if agent != Preferences::default() {
+        options.agent = agent;
     }
 }
 
@@ -100,9 +108,18 @@ pub fn user_name(cx: &Context) -> String {
 
 /// The run that was named, or else the newest that `wanted` accepts, or else the usual default.
 pub fn pick(cx: &Context, typed: Option<&str>, wanted: impl Fn(&RunState) -> bool) -> Result<Run> {
+    Run::pick(cx.workspace()?, typed, |_, state| wanted(state))
+}
+
+/// The run that was named, or else the newest that a process is carrying out.
+pub fn running(cx: &Context, typed: Option<&str>) -> Result<Run> {
+    Run::pick(cx.workspace()?, typed, |run, _| run.is_driven())
+}
+
+/// The run that was named, or else all of them.
+pub fn one_or_all(cx: &Context, typed: Option<&str>) -> Result<Vec<Run>> {
     let ws = cx.workspace()?;
-    let newest = if typed.is_none() { Run::newest(ws, wanted)? } else { None };
-    newest.map_or_else(|| Run::find(ws, typed), Ok)
+    if typed.is_some() { Ok(vec![Run::find(ws, typed)?]) } else { Run::list(ws) }
 }
 
 /// Says that there is `nothing` to act on, and how the run stands if the user named one.
@@ -122,7 +139,8 @@ pub fn waiting(
     let steps_of = |state: &RunState| {
         state.with_status(StepStatus::Waiting).map(|step| step.id.clone()).collect::<Vec<_>>()
     };
-    let run = pick(cx, typed, |state| !steps_of(state).is_empty())?;
+    let is_meant = |id: &StepId| step.as_ref().is_none_or(|step| step == id);
+    let run = pick(cx, typed, |state| steps_of(state).iter().any(is_meant))?;
     let state = run.state()?;
     match step.map_or_else(|| steps_of(&state), |step| vec![step]) {
         steps if steps.is_empty() => Err(nothing("nothing waits for approval", typed, &state)),

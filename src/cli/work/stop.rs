@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{steer, summary};
 use crate::cli::{Context, Exit};
-use crate::engine::{Control, RunStatus};
+use crate::engine::Control;
 use crate::process::Cancel;
 use crate::{Error, Result};
 
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
-    let run = steer::pick(cx, args.run.as_deref(), |state| state.status == RunStatus::Running)?;
+    let run = steer::running(cx, args.run.as_deref())?;
     if !run.is_driven() {
         return Err(steer::nothing("nothing is running", args.run.as_deref(), &run.state()?));
     }

@@ -1,5 +1,7 @@
 //! What is shown before a run and after it.
 
+use std::collections::HashSet;
+
 use crate::cli::{Context, Exit, ui};
 use crate::clock::Span;
 use crate::engine::{RunState, RunStatus, Start, StepState, StepStatus};
@@ -16,7 +18,7 @@ pub fn plan(steps: &[Step]) -> String {
         let sent_back =
             step.review().map(|review| names(&review.on_reject)).filter(|names| !names.is_empty());
         let notes = [
-            Some(text::headline(&step.why, 100)).filter(|why| !why.is_empty() && !has_one_reason),
+            Some(text::headline(&step.why, 240)).filter(|why| !why.is_empty() && !has_one_reason),
             (!step.needs.is_empty()).then(|| format!("after {}", names(&step.needs))),
             step.after_failure.then(|| "only after a failure".into()),
             sent_back.map(|names| format!("can send back {names}")),
@@ -95,6 +97,12 @@ fn render(state: &RunState) -> String {
     );
     parts.extend(match (summary.merged_into, summary.branch) {
         (Some(into), _) => Some(format!("Merged into {}.", ui::code(into))),
+        (None, Some(_)) if state.steps.iter().any(is_held) => {
+            Some("Its unfinished changes are set aside, and it will go on from them.".to_owned())
+        }
+        (None, Some(_)) if changed_nothing(state) && state.status == RunStatus::Waiting => {
+            Some("No step has changed a file yet.".to_owned())
+        }
         (None, Some(branch)) if changed_nothing(state) => {
             Some(format!("No step changed a file. The run's log is on {}.", ui::code(branch)))
         }
@@ -106,16 +114,19 @@ fn render(state: &RunState) -> String {
 }
 
 fn changed_nothing(state: &RunState) -> bool {
-    matches!(state.status, RunStatus::Done | RunStatus::Failed)
-        && state.steps.iter().all(|step| step.commits.is_empty())
+    state.status != RunStatus::Running && !state.has_changes()
+}
+
+fn is_held(step: &StepState) -> bool {
+    step.held.is_some() && !step.status.is_settled()
 }
 
 /// The replies that the user is waiting to read: those at a checkpoint, or the final ones.
 fn replies(state: &RunState) -> impl Iterator<Item = &StepState> {
-    let is_last = |id: &StepId| !state.plan().steps.iter().any(|step| step.needs.contains(id));
+    let needed: HashSet<&StepId> = state.plan().steps.iter().flat_map(|step| &step.needs).collect();
     let is_wanted = move |step: &&StepState| match step.status {
         StepStatus::Waiting => true,
-        StepStatus::Done => state.status == RunStatus::Done && is_last(&step.id),
+        StepStatus::Done => state.status == RunStatus::Done && !needed.contains(&step.id),
         StepStatus::Failed => step.verdict.is_some(),
         _ => false,
     };

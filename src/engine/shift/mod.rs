@@ -5,16 +5,19 @@ mod reply;
 
 use std::path::{Path, PathBuf};
 
+use landing::Landing;
+
 use super::agent::Agent;
 use super::branch::Branch;
 use super::checkout::some_of;
-use super::desk::{self, Desk};
+use super::desk::Desk;
 use super::gates::Gates;
 use super::harvest::{Harvest, Work};
 use super::scheduler::Seat;
 use super::session::Session;
-use super::{Ending, EventKind, Start, StepStatus, lockout, prompt};
-use crate::plan::{Access, Actor, Step};
+use super::{Ending, EventKind, Start, StepStatus, desks, lockout, prompt};
+use crate::git::Commit;
+use crate::plan::{Access, Actor, Checkpoint, Step};
 use crate::process::Cancel;
 use crate::{Error, Result, ResultExt, Workspace, files, text};
 
@@ -71,6 +74,9 @@ pub(super) fn work(
     seat: &mut Seat,
     cancel: &Cancel,
 ) -> Result<()> {
+    if *actor == Actor::Nobody && step.gates.is_empty() && step.probes.is_empty() {
+        return pass_through(session, step);
+    }
     let (origin, env) = (&session.origin, &session.ws.env);
     let tip = Branch::take(session)?.tip;
     let mut desk = match seat.desk.take() {
@@ -78,12 +84,13 @@ pub(super) fn work(
         None if origin.options.start == Start::InPlace => {
             Desk::in_place(env, &origin.checkout, &tip)?
         }
-        None => Desk::create(&session.repo, env, &desk::path(&origin.desks, seat.number), &tip)?,
+        None => Desk::create(&session.repo, env, &desks::path(&origin.desks, seat.number), &tip)?,
     };
     desk.begin(&tip)?;
     let view = session.view(desk.root(), &step.id, actor.member())?;
     attach(&origin.options.attachments, &view.cwd)?;
-    let ending = Ending::new(step.id.clone(), StepStatus::Done);
+    let held = session.state(|state| state.step(&step.id)?.held.clone());
+    let ending = Ending { held, ..Ending::new(step.id.clone(), StepStatus::Done) };
     let desk = seat.desk.insert(desk);
     let mut shift = Shift {
         session,
@@ -95,11 +102,19 @@ pub(super) fn work(
         ending,
         staged: None,
         has_worked: false,
+        refused: None,
+        taken_up: None,
     };
-    match shift.carry_out() {
-        Ok(()) => Ok(()),
-        Err(halt) => shift.give_up(halt),
-    }
+    shift.carry_out().or_else(|halt| shift.give_up(halt))?;
+    shift.taken_up.map_or(Ok(()), |held| session.release(&step.id, &held))
+}
+
+/// A step that is only a checkpoint needs no checkout.
+fn pass_through(session: &Session<'_>, step: &Step) -> Result<()> {
+    let waits = step.checkpoint == Checkpoint::Always;
+    let status = if waits { StepStatus::Waiting } else { StepStatus::Done };
+    let ended = EventKind::StepEnded(Box::new(Ending::new(step.id.clone(), status)));
+    session.record_if(|state| state.is_running(&step.id).then_some(ended)).map(drop)
 }
 
 /// Puts files where the agent may read them and Git does not see them.
@@ -125,6 +140,10 @@ struct Shift<'a> {
     staged: Option<Work>,
     /// Until then, what is at the desk is the doing of `setup` or a probe.
     has_worked: bool,
+    /// The last tree that Git would not commit.
+    refused: Option<String>,
+    /// Held work that the step has gone on from.
+    taken_up: Option<Commit>,
 }
 
 impl Shift<'_> {
@@ -133,6 +152,7 @@ impl Shift<'_> {
         let gates = Gates { session, step, view, cancel };
         gates.set_up(self.desk)?;
         let findings = gates.probe(self.desk)?;
+        self.take_up_held_work()?;
         let mut agent = match actor {
             Actor::Nobody => None,
             _ => Some(Agent::for_step(
@@ -140,7 +160,7 @@ impl Shift<'_> {
                 step,
                 actor,
                 view,
-                prompt::for_step(session, step, actor, view, &findings)?,
+                prompt::for_step(session, step, actor, view, &findings, self.taken_up.is_some())?,
                 cancel,
             )?),
         };
@@ -160,9 +180,7 @@ impl Shift<'_> {
             }
             let work = self.harvest()?;
             self.check_conduct(&work, agent.as_ref().and_then(Agent::refused_write))?;
-            let (tree, has_code, changed) =
-                (work.tree.clone(), !work.code.is_empty(), work.changed);
-            self.staged = Some(work);
+            self.staged = Some(work.clone());
 
             if let Some(fault) = self.read_reply()? {
                 if std::mem::replace(&mut reminded, true) {
@@ -174,33 +192,38 @@ impl Shift<'_> {
             let mut fault = unresolved(self.desk, &conflicts);
             // Tests that a reviewer wrote to show a defect are meant to fail.
             if fault.is_none() && !self.is_rejection() {
-                fault = gates.check(self.desk, &tree, &self.ending.reply)?;
+                fault = gates.check(self.desk, &work.tree, &self.ending.reply)?;
             }
-            let committed = match fault {
-                Some(fault) => Err(fault),
-                None if !changed => Ok(None),
-                None => self
-                    .commit(has_code && !session.origin.options.no_hooks)?
-                    .map(Some)
-                    .map_err(refused_commit),
-            };
-            match committed {
-                Err(_) if cancel.is_cancelled() => return Err(Halt::Stopped),
-                Err(fault) if attempt >= attempts => return Err(Halt::Failed(fault.cause)),
-                Err(fault) => (attempt, feedback) = (attempt + 1, Some(fault.feedback)),
-                Ok(commit) => {
-                    self.conclude();
-                    let Some(paths) = self.land(commit)? else { return Ok(()) };
-                    merges += 1;
-                    let fault = conflict(&paths);
-                    session.did(&step.id, &fault.cause)?;
-                    if merges > MAX_CONFLICTS {
-                        return Err(Halt::Failed(fault.cause));
+            let fault = match fault {
+                Some(fault) => fault,
+                None => match self.conclude_and_land(&work)? {
+                    Landing::Ended => return Ok(()),
+                    Landing::Refused(refusal) => refused_commit(refusal),
+                    Landing::Conflict(paths) => {
+                        merges += 1;
+                        let fault = conflict(&paths);
+                        session.did(&step.id, &fault.cause)?;
+                        if merges > MAX_CONFLICTS {
+                            return Err(Halt::Failed(fault.cause));
+                        }
+                        (feedback, conflicts) = (Some(fault.feedback), paths);
+                        continue;
                     }
-                    (feedback, conflicts) = (Some(fault.feedback), paths);
-                }
+                },
+            };
+            if cancel.is_cancelled() {
+                return Err(Halt::Stopped);
             }
+            if attempt >= attempts {
+                return Err(Halt::Failed(fault.cause));
+            }
+            (attempt, feedback) = (attempt + 1, Some(fault.feedback));
         }
+    }
+
+    fn conclude_and_land(&mut self, work: &Work) -> Result<Landing> {
+        self.conclude();
+        self.land(work)
     }
 
     fn harvest(&self) -> Result<Work> {

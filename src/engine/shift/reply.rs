@@ -2,7 +2,7 @@
 
 use super::{Fault, Halt, Shift};
 use crate::engine::{StepStatus, Verdict, planner, prompt, verdict};
-use crate::plan::{Checkpoint, Duty, Exhausted, OnFailure, Review};
+use crate::plan::{Actor, Checkpoint, Duty, Exhausted, OnFailure, Review};
 use crate::{Result, text};
 
 const VERDICT_ONLY: &str =
@@ -13,6 +13,8 @@ impl Shift<'_> {
     pub(super) fn read_reply(&mut self) -> Result<Option<Fault>> {
         let (cause, again) = match &self.step.duty {
             Duty::Work => return Ok(None),
+            // A person is the reviewer, at the step's checkpoint.
+            Duty::Review(_) if *self.actor == Actor::Nobody => return Ok(None),
             Duty::Review(_) => {
                 self.ending.verdict = verdict::parse(&self.ending.reply);
                 match self.ending.verdict {

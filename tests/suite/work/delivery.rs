@@ -142,12 +142,36 @@ fn uncommitted_changes_are_refused_with_the_ways_around_them() {
     assert_eq!(project.git(["diff", "--cached", "--name-only"]), "");
 }
 
-#[test]
-fn a_team_that_git_ignores_gets_its_entries_and_stays_out_of_commits() {
+fn with_ignored_team() -> Project {
     let project = project();
     project.git(["rm", "-rq", "--cached", ".squad"]);
     project.write(".gitignore", ".squad/\n");
     project.commit();
+    project
+}
+
+#[test]
+fn an_ignored_team_and_later_steps_get_the_entries_of_all_but_a_reverted_step() {
+    let project = with_ignored_team();
+    let steps = json!([
+        {"id": "kept"},
+        {"id": "undone", "needs": ["kept"], "gates": ["false"], "attempts": 1, "on_failure": "continue"},
+        {"id": "last", "needs": ["undone"]},
+    ]);
+    let script = "cat > $HOME/prompt; squad decide --by backend --title $SQUAD_STEP \"Chosen in $SQUAD_STEP.\"";
+    project.squad(pipeline(&project, steps, script)).success().says("were reverted");
+    let inbox = std::fs::read_dir(project.root.join(".squad/decisions/inbox")).unwrap();
+    assert_eq!(inbox.count(), 2);
+    for text in [project.squad(["search", "chosen"]).stdout, noted(&project, "prompt")] {
+        assert!(text.contains("Chosen in kept.") && !text.contains("Chosen in undone."), "{text}");
+    }
+    let aside = project.git(["for-each-ref", "--format=%(refname)", "refs/squad/aside"]);
+    assert!(project.git(["show", &aside]).contains("Chosen in undone."));
+}
+
+#[test]
+fn a_team_that_git_ignores_gets_its_entries_and_stays_out_of_commits() {
+    let project = with_ignored_team();
     let run = one_step(&project, "echo x > code; squad learn --by backend 'Ours alone.'", &[])
         .success()
         .json();
@@ -181,6 +205,14 @@ fn clean_removes_merged_runs_and_keeps_the_rest() {
     assert_eq!(project.git(["branch", "--list", "squad/*"]).trim(), branch(&unmerged));
     project.squad(["clean", "--force"]).success();
     assert_eq!(project.json(["log"])["runs"], json!([]));
+}
+
+#[test]
+fn a_branch_names_its_own_run_and_no_other() {
+    let project = project();
+    let run = one_step(&project, "touch code", &[]).success().json();
+    assert_eq!(project.json(["report", branch(&run)])["run"]["id"], run["id"]);
+    project.squad(["clean", "--force", "squad/issue-2"]).exits(1).says("there is no run");
 }
 
 #[test]

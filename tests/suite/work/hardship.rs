@@ -46,6 +46,7 @@ fn a_detached_head_a_shallow_clone_and_a_linked_worktree_all_work() {
     project.git(["checkout", "-q", "--detach"]);
     delivers(&project);
     one_step(&project, "true", &["--merge"]).exits(1).says("no branch to merge into");
+    project.squad(["resume", "--merge"]).exits(1).says("no branch to merge into");
 }
 
 #[test]
@@ -69,7 +70,36 @@ fn a_commit_hooks_complaint_goes_to_the_member_and_the_work_is_kept_either_way()
     hook(&project, "pre-commit", "test -f tidy || { echo UNTIDY; exit 1; }");
     one_step(&project, "touch code; if grep -q UNTIDY; then touch tidy; fi", &[]).success();
     let run = one_step(&project, "touch code", &[]).exits(1).says("UNTIDY").json();
-    assert_eq!(code_changes(&project, &run), ["code"]);
+    assert_eq!(held(&project, &run), "code");
+}
+
+/// The files in the work of a run's first step that the hooks did not pass.
+fn held(project: &Project, run: &Value) -> String {
+    assert!(code_changes(project, run).is_empty());
+    project.git(["show", "--format=", "--name-only", run["steps"][0]["held"].as_str().unwrap()])
+}
+
+#[test]
+fn work_that_a_hook_refused_reaches_the_branch_only_once_the_hook_passes_it() {
+    let project = project();
+    hook(&project, "pre-commit", "! git diff --cached | grep FORBIDDEN");
+    let first = "[ -f $HOME/once ] || { touch $HOME/once good; echo FORBIDDEN > bad; }";
+    one_step(&project, first, &[]).exits(1);
+    let run = project.squad(["resume", "--json"]).exits(1).says("FORBIDDEN").json();
+    assert_eq!(held(&project, &run), "bad\ngood");
+
+    let run = project.json(["resume", "--agent-cmd", "rm bad"]);
+    assert_eq!(code_changes(&project, &run), ["good"]);
+    assert_eq!(project.git(["log", "--format=%h", branch(&run), "--", "bad"]), "");
+    assert_eq!(project.git(["for-each-ref", "refs/squad/aside"]), "");
+}
+
+#[test]
+fn the_unfinished_work_of_a_failed_step_does_not_get_past_a_hook() {
+    let project = project();
+    hook(&project, "pre-commit", "test ! -f bad");
+    let run = one_step(&project, "touch bad; exit 1", &[]).exits(1).json();
+    assert_eq!(held(&project, &run), "bad");
 }
 
 #[test]
@@ -114,7 +144,7 @@ fn a_hook_that_hangs_is_ended_and_the_work_is_kept() {
     hook(&project, "pre-commit", "kill -TERM $(cat $HOME/squad); sleep 600");
     let run = one_step(&project, "touch code; echo $PPID > $HOME/squad", &[]).exits(1).json();
     assert_eq!(run["status"], "stopped");
-    assert_eq!(code_changes(&project, &run), ["code"]);
+    assert_eq!(held(&project, &run), "code");
 }
 
 #[test]

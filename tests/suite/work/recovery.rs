@@ -13,8 +13,17 @@ use crate::support::wait_for;
 /// Leaves half its work and a child, and hangs, but only the first time.
 const HANGS: &str = "[ ! -f $HOME/child ] || exit 0; touch half; sleep 600 & echo $! > $HOME/pid; mv $HOME/pid $HOME/child; wait";
 
+/// Leaves a child that has no parent, a session of its own and no ear for SIGTERM.
+#[cfg(target_os = "linux")]
+const ESCAPES: &str = r#"(setsid sh -c 'trap "" TERM; echo $$ > $HOME/pid; mv $HOME/pid $HOME/child; exec sleep 600' &) > /dev/null 2>&1
+    until [ -f $HOME/child ]; do sleep 0.02; done"#;
+
 fn start_hanging(project: &Project) -> Child {
-    let words = pipeline(project, json!([{"id": "slow"}]), HANGS);
+    start(project, HANGS)
+}
+
+fn start(project: &Project, script: &str) -> Child {
+    let words = pipeline(project, json!([{"id": "slow"}]), script);
     let run = project
         .command("squad")
         .args(words)
@@ -59,6 +68,72 @@ fn a_kill_leaves_no_agent_and_its_work_is_set_aside() {
     project.squad(["resume"]).success().says("without its unfinished changes");
     let aside = project.git(["for-each-ref", "--format=%(refname)", "refs/squad/aside"]);
     assert_eq!(project.git(["show", "--format=", "--name-only", &aside]), "half");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_child_that_left_the_agents_group_ends_however_the_agent_does() {
+    let hangs = format!("{ESCAPES}; sleep 600");
+    for ending in ["exit", "stop", "kill"] {
+        let project = project();
+        project.allow_program("setsid");
+        let mut process = start(&project, if ending == "exit" { ESCAPES } else { &hangs });
+        match ending {
+            "stop" => drop(project.squad(["stop"]).success()),
+            "kill" => process.kill().unwrap(),
+            _ => {}
+        }
+        process.wait().unwrap();
+        wait_for_no_agent(&project);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn resume_ends_what_outlived_its_guardian_and_nothing_else() {
+    let project = project();
+    project.allow_program("setsid");
+    let script = format!(
+        "[ ! -f $HOME/child ] || exit 0; cut -d' ' -f5 /proc/$$/stat > $HOME/group; {ESCAPES}; sleep 600"
+    );
+    let mut process = start(&project, &script);
+    let group = Pid::from_raw(noted(&project, "group").trim().parse().unwrap()).unwrap();
+    // Stopped, it cannot see that its agent and the guardian have gone.
+    kill_process(Pid::from_child(&process), Signal::STOP).unwrap();
+    rustix::process::kill_process_group(group, Signal::KILL).unwrap();
+    process.kill().and_then(|()| process.wait()).unwrap();
+
+    let id = project.json(["log"])["runs"][0]["id"].as_str().unwrap().to_owned();
+    let mut bystander =
+        project.with_env("SQUAD_RUN", id).command("sleep").arg("600").spawn().unwrap();
+    project.squad(["resume"]).success();
+    assert_eq!(bystander.try_wait().unwrap(), None);
+    bystander.kill().and_then(|()| bystander.wait()).unwrap();
+    wait_for_no_agent(&project);
+}
+
+#[test]
+fn a_stop_that_comes_while_a_run_is_being_taken_on_is_obeyed_once() {
+    let project = project();
+    let failed = one_step(&project, "echo x >> $HOME/turns; test -f $HOME/mended", &[]).json();
+    std::fs::write(project.home.join("mended"), "").unwrap();
+    // A branch that has moved is noted before the run is marked as driven.
+    project.git([
+        "branch",
+        "-f",
+        branch(&failed),
+        &project.git(["commit-tree", "HEAD^{tree}", "-m", "x"]),
+    ]);
+    let ws = squad::Workspace::at(&project.library_env(), &project.root).unwrap();
+    let run = Run::find(&ws, Some(branch(&failed))).unwrap();
+    let (once, cancel) = (std::sync::Once::new(), Cancel::default());
+    let driver = Driver {
+        on_event: &|_, _| once.call_once(|| run.control("Test", Control::Stop).unwrap()),
+        ..Driver::quiet(&cancel)
+    };
+    assert_eq!(run.drive(&driver).unwrap().status, RunStatus::Stopped);
+    assert_eq!(noted(&project, "turns"), "x\n");
+    project.squad(["resume"]).success();
 }
 
 #[test]

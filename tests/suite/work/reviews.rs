@@ -107,3 +107,18 @@ fn a_member_cannot_approve_a_checkpoint() {
     one_step(&project, "squad approve 2> $HOME/answer || true", &[]).success();
     assert!(noted(&project, "answer").contains("inside a run cannot"));
 }
+
+#[test]
+fn a_checkpoint_with_no_agent_needs_no_verdict_and_sends_work_back_where_it_says() {
+    let project = project();
+    let steps = "steps:
+  - {id: draft, agent: backend}
+  - {id: polish, agent: frontend}
+  - {id: look, type: checkpoint, on_reject: draft}";
+    project.write("flow.yaml", steps);
+    let agent = project.agent("echo $SQUAD_STEP >> $HOME/turns");
+    project.squad(["run", "--pipeline", "flow.yaml", "--agent-cmd", &agent, "Go"]).exits(3);
+    project.squad(["reject", "--reason", "Again"]).exits(3);
+    assert_eq!(noted(&project, "turns"), "draft\npolish\ndraft\npolish\n");
+    project.squad(["approve"]).success();
+}

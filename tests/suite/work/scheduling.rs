@@ -129,3 +129,26 @@ fn an_unknown_price_is_not_zero() {
     assert_eq!(project.json(["cost"])["total"]["cost"], Value::Null);
     project.squad(["cost"]).says("unknown");
 }
+
+#[test]
+fn a_cost_cap_that_cannot_count_an_agent_says_so() {
+    one_step(&project(), "true", &["--max-cost", "1"]).success().says("no cost cap counts");
+}
+
+/// How many Git processes a chain of steps starts, and how many of those make a checkout.
+fn git_calls(steps: usize) -> (usize, usize) {
+    let project = project();
+    let chain = (0..steps).map(|at| {
+        json!({"id": format!("s{at}"), "needs": Vec::from_iter(at.checked_sub(1).map(|at| format!("s{at}")))})
+    });
+    let words = pipeline(&project, chain.collect(), "touch $SQUAD_STEP");
+    project.with_env("GIT_TRACE", project.home.join("trace")).squad(words).success();
+    let trace = noted(&project, "trace");
+    (trace.matches("built-in: git").count(), trace.matches("built-in: git worktree add").count())
+}
+
+#[test]
+fn a_chain_of_steps_has_one_checkout_and_each_step_costs_the_same() {
+    let [(one, _), (two, _), (eight, checkouts)] = [1, 2, 8].map(git_calls);
+    assert_eq!((eight - one, checkouts), (7 * (two - one), 1));
+}

@@ -17,24 +17,67 @@ fn the_files_of_a_nested_repository_are_delivered() {
     }
 }
 
-#[test]
-fn changes_in_a_submodule_are_copied_out_and_reported() {
+const CHECK_OUT: &str = "git submodule update -q --init";
+
+/// A project with the submodule `lib`, and the repository that it comes from.
+fn with_submodule() -> (Project, Project) {
     let project = project();
     project.git(["clone", "-q", ".", "../library"]);
     project.git(["config", "--global", "protocol.file.allow", "always"]);
-    let library = project.in_folder("../library").root;
-    project.git(["submodule", "add", "-q", library.to_str().unwrap(), "lib"]);
+    let library = project.in_folder("../library");
+    project.git(["submodule", "add", "-q", library.root.to_str().unwrap(), "lib"]);
     project.commit();
-    let check_out = "git submodule update -q --init";
+    (project, library)
+}
+
+#[test]
+fn changes_in_a_submodule_are_copied_out_and_reported() {
+    let (project, _) = with_submodule();
     for script in [
         "echo mine > lib/README.md".to_owned(),
-        format!("{check_out}; echo mine > lib/README.md"),
-        format!("{check_out}; cd lib; echo mine > README.md; git commit -qam inner"),
+        format!("{CHECK_OUT}; echo mine > lib/README.md"),
+        format!("{CHECK_OUT}; cd lib; echo mine > README.md; git commit -qam inner"),
     ] {
         let run = one_step(&project, &script, &[]).success().says("in the submodule lib").json();
         assert_eq!(left_out(&project, &run, "lib/README.md"), "mine\n");
+        assert!(code_changes(&project, &run).is_empty());
     }
-    assert!(!one_step(&project, check_out, &[]).success().stderr.contains("in the submodule"));
+    assert!(!one_step(&project, CHECK_OUT, &[]).success().stderr.contains("in the submodule"));
+}
+
+#[test]
+fn commits_in_a_submodule_can_be_pulled_from_a_bundle() {
+    let (project, library) = with_submodule();
+    let script = format!("{CHECK_OUT}; cd lib; git rm -q README.md; git commit -qm 'Drop it'");
+    let run = one_step(&project, &script, &[]).success().json();
+    let warning = run["warnings"][0].as_str().unwrap();
+    let bundle = warning.split('`').nth(1).unwrap().strip_prefix("git pull ").unwrap();
+    library.git(["pull", "-q", &shell_words::split(bundle).unwrap()[0]]);
+    assert_eq!(library.git(["log", "-1", "--format=%s"]), "Drop it");
+}
+
+#[test]
+fn a_link_moves_to_a_published_commit_and_another_desk_does_not_move_it_back() {
+    let (project, library) = with_submodule();
+    library.commit();
+    let steps = json!([{"id": "bump"}, {"id": "other"}]);
+    let script = format!(
+        "[ -f both ] || {CHECK_OUT}
+        if [ $SQUAD_STEP = bump ]; then git -C lib checkout -q origin/main; echo theirs > both
+        elif [ -f both ]; then echo merged > both
+        else until squad log --json | grep -q '\"bump\",\"status\":\"done'; do sleep 0.05; done; echo ours > both; fi"
+    );
+    let run = project.squad(pipeline(&project, steps, &script)).success().json();
+    let link = project.git(["rev-parse", &format!("{}:lib", branch(&run))]);
+    assert_eq!(link, library.git(["rev-parse", "HEAD"]));
+}
+
+#[test]
+fn an_entry_in_a_folder_within_the_inbox_is_kept_and_folded() {
+    let project = project();
+    let script = "mkdir -p .squad/decisions/inbox/feat; printf '# Paging\\n\\nTen a page.\\n' > .squad/decisions/inbox/feat/a.md";
+    assert!(!one_step(&project, script, &["--merge"]).success().stderr.contains("left out"));
+    assert!(project.read(".squad/decisions.md").contains("Ten a page."));
 }
 
 #[test]
