@@ -6,13 +6,16 @@
 use std::num::NonZeroU8;
 
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use crate::config::keys::watch::WORKFLOW_SOURCE;
 use crate::{Error, Result, Workspace, files, text};
 
 /// Where this build says that it comes from: `repository` in its manifest, which may be empty.
 const OWN_SOURCE: &str = env!("CARGO_PKG_REPOSITORY");
+
+/// The steps that install this version's release, and those that build a commit.
+const DOWNLOAD: &str = include_str!("workflows/download.yml");
+const BUILD: &str = include_str!("workflows/build.yml");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Kind {
@@ -55,9 +58,9 @@ impl Agent {
 
 #[derive(Debug, Clone)]
 pub struct Recipe {
-    /// The Git address of `squad`, in place of the `workflow.source` setting.
+    /// The address of `squad`'s own repository, in place of the `workflow.source` setting.
     pub source: Option<String>,
-    /// The commit of `squad` to install, in place of this version's tag.
+    /// The commit of `squad` to build, in place of this version's release.
     pub commit: Option<String>,
     pub workers: NonZeroU8,
     pub agent: Agent,
@@ -104,19 +107,18 @@ fn values(ws: &Workspace, recipe: &Recipe) -> Result<Vec<(&'static str, String)>
     let source = ws.config.or(recipe.source.clone().map(Some), &WORKFLOW_SOURCE)?;
     let source = source.unwrap_or_else(|| OWN_SOURCE.to_owned());
     if source.is_empty() {
-        return Err(Error::new(
-            "this build of squad does not say where a workflow can install it from",
-        )
-        .hint("pass --source with the https address of a Git repository that holds squad"));
+        return Err(Error::new("a workflow must install squad, and this build names no source")
+            .hint("pass `--source https://HOST/OWNER/NAME`, the repository of squad itself")
+            .hint("if it has no release of this version, pass `--rev COMMIT` too"));
     }
     if !source.starts_with("https://") || !is_plain(&source, "-_./:~") {
         return Err(Error::new(format!("{source:?} is not a plain https address"))
             .hint("write it as https://HOST/OWNER/NAME, with no login in it"));
     }
-    let pin = match &recipe.commit {
-        None => format!("--tag v{}", env!("CARGO_PKG_VERSION")),
+    let (install, source) = match &recipe.commit {
+        None => (DOWNLOAD, source.trim_end_matches('/').trim_end_matches(".git").to_owned()),
         Some(id) if id.len() == 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            format!("--rev {id}")
+            (BUILD, source)
         }
         Some(id) => return Err(Error::new(format!("{id:?} is not the full id of a commit"))),
     };
@@ -129,11 +131,11 @@ fn values(ws: &Workspace, recipe: &Recipe) -> Result<Vec<(&'static str, String)>
     let workers: Vec<String> = (1..=recipe.workers.get()).map(|n| n.to_string()).collect();
     let [agent, package, key] = recipe.agent.parts().map(String::from);
     Ok(vec![
-        ("%INSTALL%\n", include_str!("workflows/install.yml").to_owned()),
-        ("%KEY%", format!("{:x}", Sha256::digest(format!("{source} {pin}")))[..16].to_owned()),
+        ("%INSTALL%\n", install.to_owned()),
+        ("%VERSION%", env!("CARGO_PKG_VERSION").to_owned()),
         ("%RUST%", env!("CARGO_PKG_RUST_VERSION").to_owned()),
         ("%SOURCE%", source),
-        ("%PIN%", pin),
+        ("%COMMIT%", recipe.commit.clone().unwrap_or_default()),
         ("%PROJECT%", project),
         ("%WORKERS%", workers.join(", ")),
         ("%AGENT%", agent),

@@ -14,7 +14,7 @@ pub enum Command {
     #[command(visible_alias = "triage")]
     Watch(Box<watch::Args>),
     /// Write workflows for GitHub Actions
-    #[command(subcommand, after_help = "Example:\n  squad workflow add triage check")]
+    #[command(subcommand, after_help = "Example:\n  squad workflow add triage check --source URL")]
     Workflow(workflow::Command),
 }
 

@@ -14,16 +14,16 @@ pub enum Command {
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  squad workflow add triage check
-  squad workflow add workers --workers 4 --runtime claude")]
+  squad workflow add triage check --source URL
+  squad workflow add workers --workers 4 --runtime claude --source URL --rev COMMIT")]
 pub struct Args {
     /// Which ones. Workers spend money, so they are written only when named
     #[arg(value_name = "WORKFLOW", default_values = ["triage", "check"])]
     kinds: Vec<Kind>,
-    /// The Git address to install squad from [setting: workflow.source]
+    /// The repository of squad itself, whose release the workflows install [setting: workflow.source]
     #[arg(long, value_name = "URL")]
     source: Option<String>,
-    /// The commit of squad to install, in place of this version's tag
+    /// Build this commit of squad, in place of downloading this version's release
     #[arg(long, value_name = "COMMIT")]
     rev: Option<String>,
     /// How many workers run side by side

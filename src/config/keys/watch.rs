@@ -33,6 +33,6 @@ super::settings! {
     REMOTE: String = "github.remote", UserOnly, r#""origin""#;
     /// The least time between two writes to GitHub, and the first pause after a fault.
     PAUSE: Span = "github.pause", UserOnly, r#""1s""#;
-    /// The Git address that generated workflows install `squad` from.
+    /// The repository that generated workflows install `squad` from.
     WORKFLOW_SOURCE: Option<String> = "workflow.source", UserOnly, "null";
 }

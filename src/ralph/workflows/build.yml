@@ -3,12 +3,12 @@
         uses: actions/cache/restore@v4
         with:
           path: ${{ runner.temp }}/squad
-          key: squad-${{ runner.os }}-${{ runner.arch }}-%KEY%
+          key: squad-${{ runner.os }}-${{ runner.arch }}-%COMMIT%
       - name: Build squad
         if: steps.restore.outputs.cache-hit != 'true'
         run: |
           rustup toolchain install %RUST% --profile minimal --no-self-update
-          cargo +%RUST% install --locked --root "$RUNNER_TEMP/squad" --git '%SOURCE%' %PIN% squad
+          cargo +%RUST% install --locked --root "$RUNNER_TEMP/squad" --git '%SOURCE%' --rev %COMMIT% squad
       # Saved now, before any of the repository's code can run.
       - name: Save squad
         if: steps.restore.outputs.cache-hit != 'true'
