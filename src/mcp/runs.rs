@@ -54,9 +54,9 @@ pub fn steer(run: &Run, by: &str, control: Control) -> Result<()> {
         return match run.is_driven() {
             true => run.control(by, control),
             false => Err(Error::new(format!(
-                "nothing is running: run {} is {}",
+                "nothing is running: run {} {}",
                 run.id(),
-                run.state()?.status
+                standing(run.state()?.status)
             ))),
         };
     }
@@ -86,7 +86,12 @@ pub fn recent(workspace: &Workspace) -> Result<Vec<RunState>> {
 }
 
 pub fn headline(state: &RunState) -> String {
-    format!("Run `{}` is {}: {}", state.origin.id, state.status, state.title())
+    format!("Run `{}` {}: {}", state.origin.id, standing(state.status), state.title())
+}
+
+/// Completes "the run …".
+fn standing(status: RunStatus) -> String {
+    format!("{} {status}", if status == RunStatus::Failed { "has" } else { "is" })
 }
 
 /// Where a run stands, as Markdown of bounded length.

@@ -12,7 +12,7 @@ use crate::process::Cancel;
     after_help = "Example:\n  squad run --detach \"Add a search page\"\n  squad dashboard"
 )]
 pub struct Args {
-    /// The run's id, or a part of it [default: the newest unfinished run]
+    /// The run, or part of its id [default: the newest unfinished]
     run: Option<String>,
     /// Print a line for each event, as it does without a terminal
     #[arg(long)]

@@ -26,8 +26,8 @@ impl ForFlags {
     pub fn apply(&self, cx: &Context) -> Result<Value> {
         if self.hosts.is_empty() {
             ui::hint(format!(
-                "to work with the team in your own agent's chat: {}",
-                ui::code("squad init --for copilot|claude|codex|opencode|gemini")
+                "{} brings the team into the chat of copilot, claude, codex, opencode or gemini",
+                ui::quoted("squad init --for AGENT")
             ));
             return Ok(Value::Null);
         }

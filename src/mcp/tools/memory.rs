@@ -3,13 +3,13 @@
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::{Arguments, Call, given};
+use super::{Arguments, Call, given, required};
 use crate::config::keys::recall::BRIEF_TOKENS;
 use crate::memory::recall::{self, BriefRequest, Hit};
 use crate::memory::{self, Decision};
 use crate::route::Router;
 use crate::team::{Member, Team};
-use crate::{Result, text};
+use crate::{Result, engine, text};
 
 const HITS: usize = 6;
 const HIT_BYTES: usize = 1_500;
@@ -34,7 +34,7 @@ pub struct Search {
 
 impl Arguments for Search {
     fn answer(self, call: &Call<'_>) -> Result<String> {
-        let hits = recall::search(&call.workspace.store, &self.query, HITS)?;
+        let hits = recall::search(&call.workspace.store, required("query", &self.query)?, HITS)?;
         let hits: Vec<String> = hits.iter().map(cited).collect();
         Ok(if hits.is_empty() { "Nothing matches.".into() } else { hits.join("\n\n") })
     }
@@ -108,7 +108,7 @@ impl Arguments for Route {
     fn answer(self, call: &Call<'_>) -> Result<String> {
         let store = &call.workspace.store;
         let team = Team::load(store)?;
-        let candidates = Router::new(store, &team)?.route(&self.task, &[]);
+        let candidates = Router::new(store, &team)?.route(required("task", &self.task)?, &[]);
         let lines = candidates.iter().take(3).map(|fit| {
             format!("{} ({:.0}%): {}", fit.member, fit.confidence * 100.0, fit.reasons.join("; "))
         });
@@ -129,12 +129,9 @@ impl Arguments for Brief {
         let store = &call.workspace.store;
         let team = Team::load(store)?;
         let budget = call.workspace.config.get(&BRIEF_TOKENS)?;
-        let request = BriefRequest {
-            member: team.member(&self.member)?,
-            task: &self.task,
-            rank_by: None,
-            budget,
-        };
+        let member = team.member(&self.member)?;
+        let task = engine::task_with_gates(call.workspace, required("task", &self.task)?)?;
+        let request = BriefRequest { member, task: &task, rank_by: None, budget };
         Ok(recall::brief(store, &team, &request)?.text)
     }
 }

@@ -141,6 +141,13 @@ fn given(argument: &Option<String>) -> Option<&str> {
     argument.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }
 
+fn required<'a>(name: &str, argument: &'a str) -> Result<&'a str> {
+    match argument.trim() {
+        "" => Err(Error::new(format!("`{name}` is empty"))),
+        text => Ok(text),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,8 +8,9 @@ use serde::Deserialize;
 use super::{Arguments, Call, given};
 use crate::engine::{Control, Run, RunStatus, StepStatus};
 use crate::mcp::runs::{self, Request};
+use crate::process::Cancel;
 use crate::team::Team;
-use crate::{Error, Result};
+use crate::{Error, Result, text};
 
 /// Most clients give up on a call after a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
@@ -67,14 +68,23 @@ impl Arguments for Status {
                 .join("\n"));
         }
         let run = Run::find(call.workspace, given(&self.run))?;
-        let patience = call.cancel.with_timeout(LONGEST_WAIT);
-        loop {
-            let state = run.state()?;
-            let busy = state.status == RunStatus::Running
-                && state.with_status(StepStatus::Waiting).next().is_none();
-            if !(wait && busy && patience.sleep(Duration::from_millis(250))) {
-                return Ok(runs::account(&state));
-            }
+        if wait {
+            wait_while_busy(&run, &call.cancel.with_timeout(LONGEST_WAIT))?;
+        }
+        Ok(runs::account(&run.state()?))
+    }
+}
+
+/// Returns once the run has ended or needs a person. Each look reads only the new events.
+fn wait_while_busy(run: &Run, patience: &Cancel) -> Result<()> {
+    let mut tail = run.tail()?;
+    loop {
+        tail.poll()?;
+        let is_busy = tail.state().status == RunStatus::Running
+            && tail.state().with_status(StepStatus::Waiting).next().is_none()
+            && run.is_driven();
+        if !(is_busy && patience.sleep(5 * Cancel::POLL)) {
+            return Ok(());
         }
     }
 }
@@ -149,7 +159,7 @@ impl Arguments for Progress {
             .as_ref()
             .ok_or_else(|| Error::new("this is not a step of a run"))?;
         let by = inside.member.as_ref().map_or(inside.step.as_str(), |member| member.as_str());
-        let text = crate::text::headline(&self.text, 240);
+        let text = text::headline(&self.text, 240);
         Run::open(call.workspace, &inside.run)?
             .control(by, Control::Progress { step: inside.step.clone(), text })?;
         Ok("Noted.".into())

@@ -146,3 +146,24 @@ fn an_entry_that_squads_scribe_drops_goes_to_the_archive() {
         "{archive}"
     );
 }
+
+#[test]
+fn a_server_that_is_running_obeys_each_edit_and_briefs_as_the_command_does() {
+    let project = Project::with_team();
+    let mut client = Client::start(&project, &["mcp"]);
+    let task = "Fix the refund ledger";
+    for (member, gate) in [("tester", "make one"), ("lead", "make two")] {
+        let rules = format!("| Work Type | Route To |\n|---|---|\n| refund ledger | {member} |\n");
+        project.write(".squad/routing.md", rules);
+        project.write(".squad/config.json", json!({"gates": [gate]}).to_string());
+        project
+            .write(".squad/decisions.md", format!("### 2026-01-02: Refunds\nAsk the {member}.\n"));
+        assert!(client.call("route", json!({"task": task})).starts_with(member));
+        let found = client.call("search", json!({"query": "refunds"}));
+        assert!(found.contains(&format!("Ask the {member}.")), "{found}");
+        let brief = client.call("brief", json!({"member": "lead", "task": task}));
+        assert!(brief.contains(gate), "{brief}");
+        assert_eq!(brief.trim(), project.squad(["brief", "lead", task]).success().stdout.trim());
+    }
+    assert_eq!(client.refusal("route", json!({"task": " "})), "`task` is empty");
+}
