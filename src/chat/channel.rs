@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// Several threads use a channel at once: one waits for messages while others send.
 pub trait Channel: Sync {
@@ -74,6 +74,10 @@ pub struct Outgoing {
 impl Outgoing {
     pub fn plain(markdown: impl Into<String>) -> Self {
         Self { markdown: markdown.into(), ..Self::default() }
+    }
+
+    pub fn fault(error: &Error) -> Self {
+        Self::plain(format!("⚠ {}", error.with_hints()))
     }
 }
 

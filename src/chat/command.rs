@@ -56,6 +56,13 @@ pub fn parse<'a>(message: &'a str, team: &'a Team) -> Result<Command<'a>> {
     })
 }
 
+/// The error for a command that lacks its arguments.
+pub fn usage(verb: Verb) -> Error {
+    let found = VERBS.iter().find(|(other, ..)| *other == verb);
+    let form = found.map(|(_, name, arguments, _)| format!("/{name}{arguments}"));
+    Error::new(format!("write it as {}", form.unwrap_or_default()))
+}
+
 pub fn first_word(text: &str) -> (&str, &str) {
     let text = text.trim();
     text.split_once(char::is_whitespace)

@@ -6,13 +6,13 @@ use std::sync::mpsc::Sender;
 use super::ask::Question;
 use super::checkpoint::{APPROVE, REJECT, Ticket};
 use super::command::{self, Command, Verb};
-use super::follow::{self, AwaitedReason};
 use super::history::History;
-use super::{Content, Incoming, Place, Session};
-use crate::engine::{Control, Run, RunState, RunStatus};
+use super::ledger::AwaitedReason;
+use super::{Content, Incoming, Place, Session, follow};
+use crate::engine::{Control, Run, RunStatus};
 use crate::mcp::runs::{self, Request};
 use crate::team::Team;
-use crate::{Error, Result, Workspace, text};
+use crate::{Error, Result, StepId, Workspace, text};
 
 impl Session<'_> {
     pub(super) fn handle(&self, message: Incoming, asker: &Sender<Question>) -> Result<()> {
@@ -22,7 +22,8 @@ impl Session<'_> {
             Content::Said { text, photo } => (text, photo, true),
             Content::Overheard(text) => (text, None, false),
         };
-        match self.take_awaited(place, &sender)? {
+        // If the step was answered some other way meanwhile, this message is about something else.
+        match self.take_awaited(place, &sender)?.filter(|ticket| self.redeem(ticket).is_ok()) {
             Some(ticket) if !said.is_empty() && !said.starts_with('/') => {
                 self.judge(place, &sender, &ticket, Some(&said))
             }
@@ -61,6 +62,8 @@ impl Session<'_> {
             }
         };
         match verb {
+            Verb::Run if rest.is_empty() => Err(command::usage(verb)),
+            Verb::Pipeline if command::first_word(rest).1.is_empty() => Err(command::usage(verb)),
             Verb::Run => self.start(
                 workspace,
                 place,
@@ -142,6 +145,13 @@ impl Session<'_> {
         }
     }
 
+    /// The step that a ticket is for, if it still waits with the same result.
+    fn redeem(&self, ticket: &Ticket) -> Result<(Run, StepId)> {
+        let run = Run::open(&self.workspace()?, &ticket.run)?;
+        let step = ticket.step(&run.state()?)?;
+        Ok((run, step))
+    }
+
     /// Approves, or with a reason rejects.
     fn judge(
         &self,
@@ -150,8 +160,7 @@ impl Session<'_> {
         ticket: &Ticket,
         reason: Option<&str>,
     ) -> Result<()> {
-        let run = Run::open(&self.workspace()?, &ticket.run)?;
-        let step = ticket.step(&run.state()?)?;
+        let (run, step) = self.redeem(ticket)?;
         let said = format!(
             "`{step}` was {} by {sender}.",
             if reason.is_some() { "sent back" } else { "approved" }
@@ -165,7 +174,7 @@ impl Session<'_> {
     }
 
     fn await_reason(&self, place: Place, sender: &str, ticket: &Ticket) -> Result<()> {
-        let step = ticket.step(&Run::open(&self.workspace()?, &ticket.run)?.state()?)?;
+        let (_, step) = self.redeem(ticket)?;
         self.take_awaited(place, sender)?;
         let awaited =
             AwaitedReason { place, sender: sender.to_owned(), ticket: ticket.to_string() };
@@ -205,85 +214,5 @@ impl Session<'_> {
                 .try_for_each(|question| self.send(place, question))?;
         }
         Ok(())
-    }
-
-    /// The run that is named, or those of this topic, or the newest of all. The newest comes first.
-    fn runs_meant(
-        &self,
-        workspace: &Workspace,
-        place: Place,
-        named: &str,
-    ) -> Result<Vec<RunState>> {
-        if !named.is_empty() {
-            return Ok(vec![Run::find(workspace, Some(named))?.state()?]);
-        }
-        let ledger = self.ledger.read().runs.clone();
-        let here = ledger
-            .iter()
-            .rev()
-            .filter(|followed| followed.place == place && (followed.open || place.topic.is_some()));
-        let mut states: Vec<RunState> = here
-            .filter_map(|followed| {
-                Run::open(workspace, &followed.run).and_then(|run| run.state()).ok()
-            })
-            .collect();
-        if states.is_empty() || place.topic.is_none() {
-            states.extend(runs::recent(workspace)?);
-            states.sort_by(|a, b| (b.created, &b.origin.id).cmp(&(a.created, &a.origin.id)));
-            states.dedup_by(|a, b| a.origin.id == b.origin.id);
-        }
-        Ok(states)
-    }
-
-    /// The one run in one of the `wanted` states.
-    fn pick(
-        &self,
-        workspace: &Workspace,
-        place: Place,
-        named: &str,
-        wanted: &[RunStatus],
-    ) -> Result<Run> {
-        let mut states = self.runs_meant(workspace, place, named)?;
-        states.retain(|state| wanted.contains(&state.status));
-        match &states[..] {
-            [only] => Run::open(workspace, &only.origin.id),
-            [] => Err(Error::new(format!("no run is {}", wanted[0]))),
-            several => Err(several
-                .iter()
-                .fold(Error::new("name the run after the command"), |error, state| {
-                    error.hint(runs::headline(state))
-                })),
-        }
-    }
-
-    /// The one step that waits, and the rest of `words`, which may begin with `STEP` or `RUN/STEP`.
-    fn waiting<'w>(
-        &self,
-        workspace: &Workspace,
-        place: Place,
-        words: &'w str,
-    ) -> Result<(Ticket, &'w str)> {
-        let (first, rest) = command::first_word(words);
-        let states = self.runs_meant(workspace, place, "")?;
-        let all: Vec<_> = states
-            .iter()
-            .flat_map(Ticket::all)
-            .map(|(ticket, step)| (format!("{}/{}", ticket.run, step.id), step.id.as_str(), ticket))
-            .collect();
-        let named: Vec<_> =
-            all.iter().filter(|(long, short, _)| long == first || *short == first).collect();
-        match (&named[..], &all[..]) {
-            // With nothing to choose between, a reason may begin with the step's name.
-            (_, [(.., ticket)]) if !rest.is_empty() && !first.contains('/') => {
-                Ok((ticket.clone(), words))
-            }
-            ([(.., ticket)], _) => Ok((ticket.clone(), rest)),
-            (_, [(.., ticket)]) => Ok((ticket.clone(), words)),
-            (_, []) => Err(Error::new("no step waits for approval")),
-            _ => Err(all.iter().fold(
-                Error::new("several steps wait, so name one after the command"),
-                |error, (long, ..)| error.hint(format!("`{long}`")),
-            )),
-        }
     }
 }

@@ -11,6 +11,8 @@ mod command;
 mod desk;
 mod follow;
 mod history;
+mod ledger;
+mod meant;
 mod photos;
 mod saved;
 pub mod telegram;
@@ -21,7 +23,7 @@ use std::sync::mpsc;
 
 pub use channel::{Button, Channel, Content, Incoming, Outgoing, Photo, Place};
 
-use self::follow::Ledger;
+use self::ledger::Ledger;
 use crate::process::Cancel;
 use crate::runtime::Preferences;
 use crate::team::Team;
@@ -69,9 +71,11 @@ impl Chat<'_> {
         std::thread::scope(|scope| {
             scope.spawn(|| session.follow(&answered));
             scope.spawn(|| {
-                questions.into_iter().for_each(|question| session.answer(&question));
+                let wanted = questions.into_iter().take_while(|_| !self.cancel.is_cancelled());
+                wanted.for_each(|question| session.answer(&question));
                 answered.store(true, Ordering::Release);
             });
+            // Moved in, so that the thread that answers ends once this loop has.
             let asker = asker;
             while let Some(message) =
                 self.channel.receive().inspect_err(|_| self.cancel.cancel())?
@@ -104,9 +108,7 @@ impl Session<'_> {
 
     /// A request that fails is answered with the cause, and the chat goes on.
     fn or_say(&self, place: Place, outcome: Result<()>) {
-        if let Err(unsaid) =
-            outcome.or_else(|error| self.say(place, format!("⚠ {}", error.with_hints())))
-        {
+        if let Err(unsaid) = outcome.or_else(|error| self.send(place, Outgoing::fault(&error))) {
             (self.chat.log)(&unsaid.to_string());
         }
     }

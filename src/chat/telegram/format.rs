@@ -3,10 +3,18 @@
 //! Formatting travels beside the text as entities, so nothing needs escaping and no reply can be
 //! refused for its markup. Telegram counts offsets and lengths in UTF-16 units.
 
+use std::cmp::Reverse;
+
 use frankenstein::types::{MessageEntity, MessageEntityType as Kind};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-pub const MAX_UNITS: usize = 4096;
+use crate::text;
+
+const MAX_UNITS: usize = 4096;
+/// Telegram drops the formatting past this many in one message.
+const MAX_ENTITIES: usize = 100;
+/// About ten messages. A bot may send a group twenty in a minute.
+const MAX_BYTES: usize = 40_000;
 
 #[derive(Debug, PartialEq)]
 pub struct Piece {
@@ -28,7 +36,7 @@ pub fn pieces(speaker: Option<&str>, markdown: &str) -> Vec<Piece> {
         rich.styled(Kind::Bold, speaker);
         rich.push("\n");
     }
-    rich.markdown(markdown);
+    rich.markdown(&text::abridge(markdown, MAX_BYTES));
     rich.split()
 }
 
@@ -60,7 +68,9 @@ impl Rich {
             match event {
                 Event::Start(tag) => {
                     match tag {
-                        Tag::Link { dest_url, .. } => links.push(dest_url),
+                        Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                            links.push(dest_url)
+                        }
                         Tag::List(first) => lists.push(first),
                         Tag::Item => self.bullet(&mut lists),
                         _ => {}
@@ -72,7 +82,7 @@ impl Rich {
                     self.spans.extend(style(tag).map(|kind| (kind, start, self.units.len())));
                     match tag {
                         // The address stays visible: an agent wrote it, and a label could hide it.
-                        TagEnd::Link => {
+                        TagEnd::Link | TagEnd::Image => {
                             let address = links.pop().filter(|url| {
                                 !url.encode_utf16().eq(self.units[start..].iter().copied())
                             });
@@ -111,14 +121,18 @@ impl Rich {
         }
     }
 
-    fn split(self) -> Vec<Piece> {
+    fn split(mut self) -> Vec<Piece> {
+        self.spans.sort_by_key(|&(_, from, to)| (from, Reverse(to)));
         let mut pieces = Vec::new();
         let mut start = 0;
         while start < self.units.len() {
-            let end = start + cut(&self.units[start..]);
+            let ahead = self.spans.iter().filter(|&&(_, _, to)| to > start);
+            let crowded = ahead.clone().nth(MAX_ENTITIES).map(|&(_, from, _)| from);
+            let limit = crowded.filter(|&from| from > start).unwrap_or(self.units.len());
+            let end = start + cut(&self.units[start..limit]);
             let text = String::from_utf16_lossy(&self.units[start..end]).trim_end().to_owned();
             let last = start + text.encode_utf16().count();
-            let entities = self.spans.iter().filter_map(|&(kind, from, to)| {
+            let entities = ahead.filter_map(|&(kind, from, to)| {
                 let (from, to) = (from.max(start), to.min(last));
                 let entity = MessageEntity::builder().type_field(kind);
                 (from < to).then(|| {
@@ -126,7 +140,7 @@ impl Rich {
                 })
             });
             if !text.is_empty() {
-                pieces.push(Piece { entities: entities.collect(), text });
+                pieces.push(Piece { entities: entities.take(MAX_ENTITIES).collect(), text });
             }
             start = end;
         }
@@ -195,6 +209,20 @@ mod tests {
             code
         );
         assert!(pieces.iter().all(|piece| styled(piece) == [(Kind::Pre, piece.text.clone())]));
+    }
+
+    #[test]
+    fn a_message_ends_before_telegram_would_drop_its_formatting() {
+        let pieces = pieces(None, &"- `a`\n".repeat(250));
+        assert_eq!(Vec::from_iter(pieces.iter().map(|piece| piece.entities.len())), [100, 100, 50]);
+        assert!(pieces.iter().flat_map(styled).all(|(_, text)| text == "a"));
+    }
+
+    #[test]
+    fn a_huge_reply_keeps_its_ends_and_floods_no_chat() {
+        let pieces = pieces(None, &format!("first {} last", "word ".repeat(200_000)));
+        assert!(pieces.len() <= 11 && pieces[0].text.starts_with("first"));
+        assert!(pieces.last().unwrap().text.ends_with("last"));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod format;
+mod received;
 mod updates;
 mod voice;
 
@@ -28,7 +29,7 @@ use super::{Button, Channel, Content, Incoming, Log, Outgoing, Photo, Place, sav
 use crate::config::Config;
 use crate::process::Cancel;
 use crate::sync::lock;
-use crate::{Result, ResultExt, Workspace, clock, files, text};
+use crate::{Error, Result, ResultExt, Workspace, clock, files, text};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
@@ -59,6 +60,7 @@ impl<'a> Telegram<'a> {
         let name = format!("telegram-{}", bot.id);
         let folder = saved::folder(workspace, &name);
         let updates = Mutex::new(Updates::open(folder.join("offset.json"))?);
+        received::prune(workspace, &folder)?;
         let (config, cancel) = (workspace.config.clone(), cancel.clone());
         Ok(Self {
             name,
@@ -99,7 +101,7 @@ impl<'a> Telegram<'a> {
             Heard::ForUs(text) => match self.with_media(message, text) {
                 Ok(content) => content,
                 Err(error) => {
-                    return self.send(place, &Outgoing::plain(error.with_hints())).map(|()| None);
+                    return self.send(place, &Outgoing::fault(&error)).map(|()| None);
                 }
             },
         };
@@ -107,15 +109,18 @@ impl<'a> Telegram<'a> {
     }
 
     fn with_media(&self, message: &Message, mut text: String) -> Result<Option<Content>> {
+        let is_film = message.video.is_some() || message.video_note.is_some();
+        if is_film || message.document.is_some() || message.audio.is_some() {
+            return Err(Error::new("only text, photos and voice notes are read")
+                .hint("send a picture as a photo, and paste a text or name its path"));
+        }
         if let Some(note) = &message.voice {
             text = voice::transcribe(&self.api, &self.config, &note.file_id)?;
             self.send(place_of(message), &Outgoing::plain(format!("🎙 {text}")))?;
         }
         let largest = message.photo.iter().flatten().max_by_key(|size| size.width);
-        let photo = largest.map(|size| {
-            let file = self.folder.join("photos").join(format!("{}.jpg", clock::nonce(12)));
-            files::write_private(&file, self.api.download(&size.file_id)?).map(|()| file)
-        });
+        let photo =
+            largest.map(|size| received::keep(&self.folder, &self.api.download(&size.file_id)?));
         let photo = photo.transpose()?;
         Ok((!text.is_empty() || photo.is_some()).then_some(Content::Said { text, photo }))
     }
@@ -173,9 +178,7 @@ impl<'a> Telegram<'a> {
 
     /// For what the conversation can do without.
     fn try_to<T>(&self, doing: &str, outcome: Result<T, Fault>) -> Option<T> {
-        outcome
-            .map_err(|fault| (self.log)(&format!("cannot {doing}: {}", crate::Error::from(fault))))
-            .ok()
+        outcome.map_err(|fault| (self.log)(&format!("cannot {doing}: {}", Error::from(fault)))).ok()
     }
 }
 
@@ -227,7 +230,13 @@ impl Channel for Telegram<'_> {
                 .build();
             match self.api.call(|| self.api.bot.send_message(&params)) {
                 Err(Fault::Unavailable(error)) => return Err(error),
-                // The topic is gone or the bot is blocked, so there is no use in trying again.
+                // A deleted topic must not swallow a request for approval.
+                Err(Fault::Refused { code: 400, error })
+                    if place.topic.is_some() && error.to_string().contains("thread not found") =>
+                {
+                    return self.send(Place { topic: None, ..place }, message);
+                }
+                // The bot is blocked or has left the group, so there is no use in trying again.
                 outcome => drop(self.try_to("send a message", outcome)),
             }
         }

@@ -45,7 +45,8 @@ fn a_question_reaches_the_member_and_leaves_nothing_behind() {
         project.git(["status", "--porcelain"]) + &project.git(["branch", "--list", "squad/*"]),
         ""
     );
-    chat(&project, agent, "/status\n/staus\n/approve\n")
+    chat(&project, agent, "/status\n/staus\n/approve\n/pipeline checked\n")
+        .says("write it as /pipeline NAME TASK")
         .says("no runs yet")
         .says("did you mean `status`")
         .says("no step waits");
@@ -92,7 +93,7 @@ fn a_checkpoint_is_answered_in_a_later_chat() {
 fn a_failure_is_told_and_the_run_can_be_resumed() {
     let project = with_checkpoint();
     let agent = format!("test -e \"$HOME/mended\"{BUILDER}");
-    chat(&project, &agent, "/pipeline checked a cart\n").says("is failed").says("/resume");
+    chat(&project, &agent, "/pipeline checked a cart\n").says("has failed").says("/resume");
     project.write(project.home.join("mended"), "");
     chat(&project, &agent, "/resume\n").says("waits for your approval");
 }
@@ -101,4 +102,13 @@ fn a_failure_is_told_and_the_run_can_be_resumed() {
 fn a_run_can_be_stopped() {
     let project = Project::with_team();
     chat(&project, "sleep 600", "/run Think\n/stop\n").says("is stopped");
+}
+
+#[test]
+fn a_reason_that_is_no_longer_awaited_swallows_no_message() {
+    let project = with_checkpoint();
+    chat(&project, BUILDER, "/pipeline checked a cart\n");
+    chat(&project, BUILDER, "/reject\n").says("What must change");
+    project.squad(["approve"]).success();
+    chat(&project, "echo All is well", "What is new?\n").says("All is well");
 }

@@ -164,3 +164,43 @@ fn a_missing_or_wrong_token_is_named() {
         project.with_env("TELEGRAM_BOT_TOKEN", "1:wrong-token").squad(["chat", "--telegram"]);
     assert!(!outcome.exits(1).says("check the bot's token").stderr.contains("wrong-token"));
 }
+
+#[test]
+fn what_was_meant_for_a_deleted_topic_goes_to_the_group() {
+    let telegram = Telegram::start();
+    let gone = "Bad Request: message thread not found";
+    let gone = json!({"ok": false, "error_code": 400, "description": gone});
+    telegram.state().refusals.push_back((400, gone));
+    let project = connected(Project::with_team(), &telegram);
+    let _bot = Bot::start(&project, BUILDER);
+    telegram.message(ANN, FORUM, json!({"text": "/help", "message_thread_id": 77}));
+    assert_eq!(telegram.expect("/status")["message_thread_id"], json!(null));
+}
+
+#[test]
+fn a_document_is_refused_aloud_and_an_old_photo_stays_only_for_its_run() {
+    let telegram = Telegram::start();
+    let project = connected(Project::with_team(), &telegram);
+    let bot = Bot::start(&project, BUILDER);
+    let file = json!({"file_id": "a", "file_unique_id": "a", "width": 9, "height": 9});
+    telegram.message(ANN, PRIVATE, json!({"caption": "/run Fix this", "document": file}));
+    telegram.expect("only text, photos and voice notes");
+    for (caption, answer) in [("/status", "no runs yet"), ("/run tester, fix this", "is done")] {
+        telegram.message(ANN, PRIVATE, json!({"caption": caption, "photo": [file]}));
+        telegram.expect(answer);
+    }
+    drop(bot);
+
+    let photos = || {
+        let files = walkdir::WalkDir::new(project.root.join(".git/squad/teams")).into_iter();
+        let paths = files.flatten().map(walkdir::DirEntry::into_path);
+        paths.filter(|path| path.extension().is_some_and(|end| end == "jpg")).collect::<Vec<_>>()
+    };
+    assert_eq!(photos().len(), 2);
+    for photo in photos() {
+        File::open(photo).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    let _bot = Bot::start(&project, BUILDER);
+    wait_for("the second start", || telegram.calls("setMyCommands").len() == 2);
+    assert_eq!(photos().len(), 1);
+}
