@@ -107,7 +107,7 @@ impl Client {
     /// The lines of a job's log that lead up to its failure. Logs expire and need a permission of
     /// their own, so there may be none.
     pub fn failure_log(&self, check: &Check) -> Option<String> {
-        let log = self.download(&format!("/actions/jobs/{}/logs", check.job?)).ok()??;
+        let log = self.log_tail(&format!("/actions/jobs/{}/logs", check.job?)).ok()??;
         Some(before_failure(&log))
     }
 }

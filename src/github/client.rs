@@ -1,21 +1,20 @@
-//! Conditional reads, lists by the page, and writes that happen once.
+//! Conditional reads, and writes that happen once.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use http::{Method, StatusCode};
+use reqwest::{Method, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::address::escape;
 use super::cache::{Cache, Kept};
-use super::transport::{Reply, Request, Sent, Transport};
+use super::pages::Pages;
+use super::transport::{Kind, Reply, Request, Sent, Transport};
 use super::{Host, Patience, RepoName, Repository, User};
 use crate::config::keys::watch;
 use crate::git::remote::Remote;
 use crate::{Error, Result, ResultExt, Workspace, secrets};
-
-const PAGE_SIZE: usize = 100;
 
 pub struct Client {
     host: Host,
@@ -25,8 +24,15 @@ pub struct Client {
     cache: Cache,
 }
 
+/// Whether an answer is kept, so that asking again costs nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keep {
+    Yes,
+    No,
+}
+
 /// What a read found.
-enum Read {
+pub(super) enum Read {
     Found {
         body: String,
         next: Option<String>,
@@ -46,9 +52,8 @@ impl Client {
         };
         let host = Host::find(&ws.env, remote_host.as_deref())?;
         let token = host.token(&ws.env)?;
-        let transport = Transport::new(&host, token.clone(), ws.config.get(&watch::PAUSE)?.0)?;
+        let transport = Transport::new(token.clone(), ws.config.get(&watch::PAUSE)?.0)?;
         let cache = Cache(ws.shared_dir()?.join("github"));
-        cache.prune();
         Ok(Self { host, repo, token: token.0, transport, cache })
     }
 
@@ -70,6 +75,11 @@ impl Client {
     pub fn with_patience(mut self, patience: Patience) -> Self {
         self.transport.patience = patience;
         self
+    }
+
+    /// Drops the kept answers that are old.
+    pub fn prune_cache(&self) {
+        self.cache.prune();
     }
 
     pub fn repo(&self) -> &RepoName {
@@ -114,7 +124,7 @@ impl Client {
 
     /// Whose token it is. An App's token, such as the one in a workflow, is nobody's.
     pub fn viewer(&self) -> Result<Option<User>> {
-        self.read(&self.host.rest("/user"))?.optional()
+        self.read(&self.host.rest("/user"), Keep::Yes)?.optional()
     }
 
     /// Whether `user` is a person who may push to the repository.
@@ -133,29 +143,26 @@ impl Client {
 
     /// Reads `path`, which is under the repository's address.
     pub(super) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        match self.read(&self.url(path))? {
+        match self.read(&self.url(path), Keep::Yes)? {
             Read::Found { body, .. } => parse(&body),
             Read::Absent(error) => Err(error),
         }
     }
 
     pub(super) fn get_optional<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
-        self.read(&self.url(path))?.optional()
+        self.read(&self.url(path), Keep::Yes)?.optional()
     }
 
-    /// Reads something large that is wanted once, and so is not kept.
-    pub(super) fn download(&self, path: &str) -> Result<Option<String>> {
+    /// The end of a log.
+    pub(super) fn log_tail(&self, path: &str) -> Result<Option<String>> {
         let url = self.url(path);
-        let reply = self.ask(&Request::get(&url, None))?;
+        let reply = self.ask(&Request { kind: Kind::Log, ..Request::get(&url, None) })?;
         Ok(reply.status.is_success().then_some(reply.body))
     }
 
     /// Every item of a list. Only one page is in memory at a time.
     pub(super) fn list<T: DeserializeOwned>(&self, path: &str) -> Pages<'_, T> {
-        let joint = if path.contains('?') { '&' } else { '?' };
-        let first = self.url(&format!("{path}{joint}per_page={PAGE_SIZE}"));
-        let next = Some(first.clone());
-        Pages { client: self, first, next, read: 0, field: None, items: Vec::new().into_iter() }
+        Pages::new(self, &self.url(path))
     }
 
     /// Answers a GraphQL query about the repository. GraphQL has no ETags, so the caller gives a
@@ -168,7 +175,7 @@ impl Client {
         if let Some(kept) = self.cache.get(&key).filter(|kept| kept.tag == version) {
             return parse(&kept.body);
         }
-        let request = Request::graphql(&url, &body);
+        let request = Request::graphql(Kind::Query, &url, &body);
         let answer = self.ask(&request)?.into_graphql(&request)?;
         let kept = Kept { tag: version.to_owned(), next: None, body: answer.to_string() };
         self.cache.put(&key, &kept);
@@ -178,7 +185,7 @@ impl Client {
     /// Sends a GraphQL mutation, once.
     pub(super) fn mutate(&self, mutation: &str, variables: &Value) -> Result<()> {
         let (url, body) = (self.host.graphql(), json!({"query": mutation, "variables": variables}));
-        let request = Request { writes: true, ..Request::graphql(&url, &body) };
+        let request = Request::graphql(Kind::Mutation, &url, &body);
         match self.transport.send(&request)? {
             Sent::Answered(reply) => reply.into_graphql(&request).map(drop),
             Sent::Unsure(fault) => Err(fault),
@@ -195,7 +202,8 @@ impl Client {
         landed: impl Fn() -> Result<Option<T>>,
     ) -> Result<T> {
         let url = self.url(path);
-        let request = Request { method, url: &url, body: body.as_ref(), etag: None, writes: true };
+        let request =
+            Request { kind: Kind::Write, method, url: &url, body: body.as_ref(), etag: None };
         let mut faults = 0;
         loop {
             match self.transport.send(&request)? {
@@ -230,8 +238,8 @@ impl Client {
         }
     }
 
-    fn read(&self, url: &str) -> Result<Read> {
-        let kept = self.cache.get(url);
+    pub(super) fn read(&self, url: &str, keep: Keep) -> Result<Read> {
+        let kept = if keep == Keep::Yes { self.cache.get(url) } else { None };
         let etag = kept.as_ref().map(|kept| kept.tag.clone());
         let request = Request::get(url, etag.as_deref());
         let reply = self.ask(&request)?;
@@ -242,7 +250,7 @@ impl Client {
             (StatusCode::OK, _) => {
                 let tag = reply.header("etag").unwrap_or_default().to_owned();
                 let kept = Kept { tag, next: reply.next_page(), body: reply.body };
-                if !kept.tag.is_empty() {
+                if keep == Keep::Yes && !kept.tag.is_empty() {
                     self.cache.put(url, &kept);
                 }
                 Ok(Read::Found { body: kept.body, next: kept.next, unchanged: false })
@@ -264,61 +272,6 @@ impl Read {
     }
 }
 
-fn parse<T: DeserializeOwned>(body: &str) -> Result<T> {
+pub(super) fn parse<T: DeserializeOwned>(body: &str) -> Result<T> {
     serde_json::from_str(body).context("cannot read GitHub's answer")
-}
-
-pub(super) struct Pages<'a, T> {
-    client: &'a Client,
-    first: String,
-    next: Option<String>,
-    read: usize,
-    field: Option<&'static str>,
-    items: std::vec::IntoIter<T>,
-}
-
-impl<T: DeserializeOwned> Pages<'_, T> {
-    /// For a list that is one field of each page.
-    pub fn within(self, field: &'static str) -> Self {
-        Self { field: Some(field), ..self }
-    }
-
-    fn turn(&mut self, url: &str) -> Result<()> {
-        let (body, next, unchanged) = match self.client.read(url)? {
-            Read::Found { body, next, unchanged } => (body, next, unchanged),
-            Read::Absent(error) => return Err(error),
-        };
-        let items: Vec<T> = match self.field {
-            Some(field) => parse(&parse::<Value>(&body)?[field].to_string())?,
-            None => parse(&body)?,
-        };
-        self.read += 1;
-        let ours = format!("{}/", self.client.host.origin());
-        let numbered = || format!("{}&page={}", self.first, self.read + 1);
-        self.next = match next {
-            Some(next) if next.starts_with(&ours) => Some(next),
-            // Behind a proxy, links name the host that the proxy stands for.
-            Some(_) => Some(numbered()),
-            // A full last page stays the same when a page is added after it.
-            None => (unchanged && items.len() == PAGE_SIZE).then(numbered),
-        };
-        self.items = items.into_iter();
-        Ok(())
-    }
-}
-
-impl<T: DeserializeOwned> Iterator for Pages<'_, T> {
-    type Item = Result<T>;
-
-    fn next(&mut self) -> Option<Result<T>> {
-        loop {
-            if let Some(item) = self.items.next() {
-                return Some(Ok(item));
-            }
-            let url = self.next.take()?;
-            if let Err(error) = self.turn(&url) {
-                return Some(Err(error));
-            }
-        }
-    }
 }

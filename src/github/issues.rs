@@ -1,7 +1,7 @@
 //! Issues, with their labels, comments and history. A pull request is an issue too.
 
-use http::Method;
 use jiff::Timestamp;
+use reqwest::Method;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
@@ -52,6 +52,11 @@ impl Client {
     /// Oldest first.
     pub fn comments(&self, number: u64) -> Result<Vec<Comment>> {
         self.list(&format!("/issues/{number}/comments")).collect()
+    }
+
+    /// Like [`Self::comments`], for a look that will not be repeated and so is not worth keeping.
+    pub fn comments_once(&self, number: u64) -> Result<Vec<Comment>> {
+        self.list(&format!("/issues/{number}/comments")).unkept().collect()
     }
 
     /// The comments on any issue that were written or edited at or after `time`.

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use http::{HeaderMap, StatusCode};
 use jiff::Timestamp;
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+use serde_json::Value;
 
 use crate::clock::Span;
 
@@ -17,6 +19,13 @@ pub fn is_limited(status: StatusCode, headers: &HeaderMap, body: &str) -> bool {
     status == StatusCode::TOO_MANY_REQUESTS
         || (status == StatusCode::FORBIDDEN
             && (stated_wait(headers, Timestamp::now()).is_some() || body.contains("rate limit")))
+}
+
+/// GraphQL turns a request away with status 200 too, and gives the reason among its errors.
+pub fn is_limited_in_graphql(body: &str) -> bool {
+    let answer: Value = serde_json::from_str(body).unwrap_or_default();
+    let mut errors = answer["errors"].as_array().into_iter().flatten();
+    errors.any(|error| error["message"].as_str().is_some_and(|said| said.contains("rate limit")))
 }
 
 /// The wait that an answer's headers ask for, whether or not it is a refusal.
@@ -46,7 +55,7 @@ mod tests {
 
     fn headers(pairs: &[(&'static str, &str)]) -> HeaderMap {
         let pair = |(name, value): &(&'static str, &str)| {
-            (http::HeaderName::from_static(name), value.parse().unwrap())
+            (reqwest::header::HeaderName::from_static(name), value.parse().unwrap())
         };
         pairs.iter().map(pair).collect()
     }

@@ -10,9 +10,11 @@ mod client;
 mod issues;
 mod limits;
 mod model;
+mod pages;
 mod pulls;
 mod text;
 mod transport;
+mod visible;
 
 pub use address::{Host, RepoName};
 pub use checks::{Check, Ci, Outcome};
@@ -23,3 +25,4 @@ pub use model::{
 pub use pulls::NewPull;
 pub use text::{Body, defuse};
 pub use transport::Patience;
+pub use visible::visible;

@@ -1,5 +1,7 @@
 //! The parts of GitHub's answers that we read. A user is `None` once the account is deleted.
 
+use std::time::Instant;
+
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
@@ -53,6 +55,9 @@ pub struct Issue {
     #[serde(default, deserialize_with = "or_default")]
     issue_dependencies_summary: Dependencies,
     pull_request: Option<IgnoredAny>,
+    /// When GitHub last said that it is so.
+    #[serde(skip, default = "Instant::now")]
+    pub read_at: Instant,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

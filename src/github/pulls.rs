@@ -1,6 +1,6 @@
 //! Pull requests and their reviews. Nothing here can merge one.
 
-use http::Method;
+use reqwest::Method;
 use serde::Serialize;
 use serde_json::json;
 

@@ -1,16 +1,16 @@
 //! Sends one request at a time, no sooner than GitHub allows.
 
+use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use http::{HeaderMap, Method, StatusCode, header};
 use jiff::Timestamp;
-use octocrab::Octocrab;
-use octocrab::service::middleware::retry::RetryConfig;
-use secrecy::SecretString;
+use reqwest::header::{self, HeaderMap};
+use reqwest::{Method, StatusCode};
+use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::{Host, limits};
+use super::limits;
 use crate::clock::Span;
 use crate::process::Cancel;
 use crate::sync::lock;
@@ -19,6 +19,12 @@ use crate::{Error, Result, ResultExt, text};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REFUSALS: u32 = 6;
+const API_VERSION: &str = "2022-11-28";
+
+/// A page of a hundred issues, each as long as GitHub allows, is well below this.
+const MAX_REPLY_BYTES: usize = 64 << 20;
+/// How much of the end of a log is kept, at least.
+const LOG_TAIL_BYTES: usize = 1 << 20;
 
 /// How much trouble a client rides out.
 #[derive(Clone)]
@@ -41,22 +47,42 @@ impl Default for Patience {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Read,
+    /// A read of text that has any length, and whose end matters.
+    Log,
+    Write,
+    /// GraphQL, which is a POST whether or not it changes anything.
+    Query,
+    Mutation,
+}
+
 pub struct Request<'a> {
+    pub kind: Kind,
     pub method: Method,
     pub url: &'a str,
     pub body: Option<&'a Value>,
     pub etag: Option<&'a str>,
-    /// Whether it changes anything. A GraphQL query is a POST that does not.
-    pub writes: bool,
 }
 
 impl<'a> Request<'a> {
     pub fn get(url: &'a str, etag: Option<&'a str>) -> Self {
-        Self { method: Method::GET, url, body: None, etag, writes: false }
+        Self { kind: Kind::Read, method: Method::GET, url, body: None, etag }
     }
 
-    pub fn graphql(url: &'a str, body: &'a Value) -> Self {
-        Self { method: Method::POST, body: Some(body), ..Self::get(url, None) }
+    pub fn graphql(kind: Kind, url: &'a str, body: &'a Value) -> Self {
+        Self { kind, method: Method::POST, url, body: Some(body), etag: None }
+    }
+
+    fn writes(&self) -> bool {
+        matches!(self.kind, Kind::Write | Kind::Mutation)
+    }
+}
+
+impl fmt::Display for Request<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.method, self.url.split('?').next().unwrap_or_default())
     }
 }
 
@@ -80,11 +106,12 @@ struct Pace {
 }
 
 pub struct Transport {
-    crab: Octocrab,
+    http: reqwest::Client,
     runtime: tokio::runtime::Runtime,
     /// Held for the whole of a request, and of any wait before it.
     pace: Mutex<Pace>,
     pause: Duration,
+    token: SecretString,
     token_source: &'static str,
     bad_token: OnceLock<Error>,
     pub patience: Patience,
@@ -92,7 +119,6 @@ pub struct Transport {
 
 impl Transport {
     pub fn new(
-        host: &Host,
         (token, token_source): (SecretString, &'static str),
         pause: Duration,
     ) -> Result<Self> {
@@ -100,22 +126,19 @@ impl Transport {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.context(doing)?;
         let http = reqwest::Client::builder()
+            .user_agent(concat!("squad/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(REQUEST_TIMEOUT)
             // Nothing watches a connection between requests, so an old one may be dead.
             .pool_idle_timeout(CONNECT_TIMEOUT)
             .build()
             .context(doing)?;
-        let crab = runtime.block_on(async {
-            // Octocrab's own retries would post a comment twice.
-            let builder = Octocrab::builder().add_retry_config(RetryConfig::None);
-            builder.base_uri(host.origin())?.personal_token(token).build_with_reqwest(http)
-        });
         Ok(Self {
-            crab: crab.map_err(|error| unreachable_api(&error))?,
+            http,
             runtime,
             pace: Mutex::default(),
             pause,
+            token,
             token_source,
             bad_token: OnceLock::new(),
             patience: Patience::default(),
@@ -136,14 +159,17 @@ impl Transport {
             }
             self.wait_for_turn(&pace, request)?;
             let reply = self.runtime.block_on(self.exchange(request));
-            if request.writes {
+            if request.writes() {
                 pace.last_write = Some(Instant::now());
             }
             let reply = match reply {
-                Ok(reply) => reply,
-                Err(error) => return Ok(Sent::Unsure(unreachable_api(&error))),
+                Ok(Some(reply)) => reply,
+                Ok(None) => return Err(too_long(request)),
+                Err(error) => return Ok(Sent::Unsure(unreachable_api(&error.without_url()))),
             };
-            let limited = limits::is_limited(reply.status, &reply.headers, &reply.body);
+            let limited = limits::is_limited(reply.status, &reply.headers, &reply.body)
+                || (matches!(request.kind, Kind::Query | Kind::Mutation)
+                    && limits::is_limited_in_graphql(&reply.body));
             let wait = limits::stated_wait(&reply.headers, Timestamp::now())
                 .or_else(|| limited.then(|| limits::unstated_wait(refusals)));
             pace.not_before = wait.map(|wait| Instant::now() + wait);
@@ -182,23 +208,36 @@ impl Transport {
                 return Err(limited);
             }
         }
-        if let Some(last) = pace.last_write.filter(|_| request.writes) {
+        if let Some(last) = pace.last_write.filter(|_| request.writes()) {
             std::thread::sleep(self.pause.saturating_sub(last.elapsed()));
         }
         Ok(())
     }
 
-    async fn exchange(&self, request: &Request<'_>) -> octocrab::Result<Reply> {
-        let mut builder = http::Request::builder()
-            .method(request.method.clone())
-            .uri(request.url)
-            .header(header::ACCEPT, "application/vnd.github+json");
+    /// `None` if the answer is over the limit. A redirect to another host goes without the token.
+    async fn exchange(&self, request: &Request<'_>) -> reqwest::Result<Option<Reply>> {
+        let mut builder = (self.http.request(request.method.clone(), request.url))
+            .bearer_auth(self.token.expose_secret())
+            .header(header::ACCEPT, "application/vnd.github+json")
+            .header("X-GitHub-Api-Version", API_VERSION);
         if let Some(etag) = request.etag {
             builder = builder.header(header::IF_NONE_MATCH, etag);
         }
-        let response = self.crab.execute(self.crab.build_request(builder, request.body)?).await?;
-        let (status, headers) = (response.status(), response.headers().clone());
-        Ok(Reply { status, headers, body: self.crab.body_to_string(response).await? })
+        if let Some(body) = request.body {
+            builder = builder.json(body);
+        }
+        let mut response = builder.send().await?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            bytes.extend_from_slice(&chunk);
+            if request.kind == Kind::Log && bytes.len() > 2 * LOG_TAIL_BYTES {
+                bytes.drain(..bytes.len() - LOG_TAIL_BYTES);
+            } else if bytes.len() > MAX_REPLY_BYTES {
+                return Ok(None);
+            }
+        }
+        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        Ok(Some(Reply { status, headers, body: text::decode(&bytes).into_owned() }))
     }
 }
 
@@ -230,12 +269,8 @@ impl Reply {
     }
 
     pub fn refusal(&self, request: &Request<'_>) -> Error {
-        let address = request.url.split('?').next().unwrap_or_default();
-        let (status, method) = (self.status.as_u16(), &request.method);
-        let error = Error::new(format!(
-            "GitHub answered {status} to {method} {address}: {}",
-            self.message()
-        ));
+        let (status, message) = (self.status.as_u16(), self.message());
+        let error = Error::new(format!("GitHub answered {status} to {request}: {message}"));
         match (self.status, self.header("x-accepted-github-permissions")) {
             (StatusCode::FORBIDDEN, Some(needed)) => {
                 error.hint(format!("the token needs {needed}"))
@@ -248,7 +283,12 @@ impl Reply {
     }
 }
 
-/// Octocrab's own messages carry a backtrace, so only the root cause is shown.
+fn too_long(request: &Request<'_>) -> Error {
+    let limit = MAX_REPLY_BYTES >> 20;
+    Error::new(format!("GitHub's answer to {request} is over the limit of {limit} MiB"))
+}
+
+/// Only the root cause says anything that a person can act on.
 fn unreachable_api(error: &(dyn std::error::Error + 'static)) -> Error {
     let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
     Error::new(format!("cannot reach GitHub: {}", text::headline(&root.to_string(), 300)))

@@ -81,12 +81,17 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn new(repo: impl Into<String>) -> Self {
+    pub(super) fn new(repo: impl Into<String>) -> Self {
         let columns = State::ALL.map(|state| Column { state, count: 0, cards: Vec::new() });
         Self { repo: repo.into(), columns: columns.into() }
     }
 
-    pub fn add(&mut self, state: State, card: Card) {
+    /// The columns that hold anything.
+    pub fn filled(&self) -> impl Iterator<Item = &Column> {
+        self.columns.iter().filter(|column| column.count > 0)
+    }
+
+    pub(super) fn add(&mut self, state: State, card: Card) {
         let column = &mut self.columns[state as usize];
         column.count += 1;
         if column.cards.len() < MAX_CARDS {
@@ -112,6 +117,11 @@ impl Board {
 }
 
 impl Card {
+    /// `#7`, or `PR #7`.
+    pub fn reference(&self) -> String {
+        format!("{}#{}", if self.pull { "PR " } else { "" }, self.number)
+    }
+
     pub(super) fn of_issue(issue: &Issue, team: &Team, note: Option<String>) -> Self {
         let member = Owner::of(issue, team).map(Owner::id);
         let title = text::headline(&issue.title, MAX_TITLE);

@@ -9,9 +9,10 @@ use super::base::{Base, Trunk};
 use super::board::{Board, Card, State};
 use super::budget::{Allowance, Budget};
 use super::claim::{Claim, Claims, Subject};
-use super::job::{self, Job, Note};
+use super::job::{self, Job};
+use super::note::Note;
 use super::prompt::Prompt;
-use super::record::{Mark, Thread};
+use super::record::{Attempt, Mark, Thread};
 use super::round::{Candidate, Round};
 use super::task::{Case, Errand, Next, Task};
 use super::{Deed, Execution, Report};
@@ -199,23 +200,24 @@ impl Round<'_> {
         let pipeline = base.ws.config.or(limits.pipeline.clone().map(Some), &watch::PIPELINE)?;
         let pipeline = pipeline.as_deref();
         let prompt = Prompt { ws: &base.ws, client: self.client, case: &case, member, pipeline };
-        let caps = [dollars, base.ws.config.get(&run::MAX_COST)?];
+        let cap = lower(dollars, base.ws.config.get(&run::MAX_COST)?);
         let options = Options {
             agent: limits.agent.clone(),
             start: Start::Revision(start.to_string()),
-            max_cost: caps.into_iter().flatten().reduce(f64::min),
+            max_cost: cap,
             no_hooks: true,
             confine_commands: limits.confine_gates,
             ..Options::default()
         };
         let run = Run::create(&base.ws, prompt.plan(&team, &errand)?, options)?;
-        let note = match self.record_attempt(shop, &case, &errand, &member.name) {
+        let note = match self.record_attempt(shop, &case, &errand, &member.name, cap) {
             Ok(Entry::Stands(note)) => note,
             Ok(Entry::Withdrawn(reason)) => {
                 return job::discard(&base, run).and(Ok(Step::Refused(reason)));
             }
             Err(error) => return job::discard(&base, run).and(Err(error)),
         };
+        run.reconfigure(|options| options.max_cost = note.attempt.cap)?;
         let text = format!("{} is {} (run {})", member.name, errand.doing(), run.id());
         self.watcher.report(Report::did(case.issue.number, Deed::Started, text));
         let (member, timeout) = (member.name.clone(), limits.timeout);
@@ -239,6 +241,7 @@ impl Round<'_> {
         case: &Case,
         errand: &Errand,
         member: &str,
+        cap: Option<f64>,
     ) -> Result<Entry> {
         let number = case.issue.number;
         let assignee = match errand {
@@ -249,12 +252,16 @@ impl Round<'_> {
             Errand::Revise(..) | Errand::Continue { .. } => None,
         };
         let text = format!("**{member}** is {}.", errand.doing());
-        let (note, us) = Note::post(self.client, number, errand, assignee, &text)?;
-        if let Allowance::Refused(reason) =
-            self.budget(shop).allow(number, errand.purpose(), Some(note.id))?
-        {
-            self.client.delete_comment(note.id)?;
-            return Ok(Entry::Withdrawn(reason));
+        let place = errand.pull().map_or(number, |pull| pull.number);
+        let attempt = Attempt::begin(number, errand, assignee, cap);
+        let (mut note, us) = Note::post(self.client, place, attempt, &text)?;
+        match self.budget(shop).allow(number, errand.purpose(), Some(note.id))? {
+            // A watcher that posted just before us may have taken some of what was left.
+            Allowance::Granted(left) => note.attempt.cap = lower(cap, left),
+            Allowance::Refused(reason) => {
+                self.client.delete_comment(note.id)?;
+                return Ok(Entry::Withdrawn(reason));
+            }
         }
         if let Some(login) = &note.attempt.assignee {
             self.client.assign(number, login)?;
@@ -267,4 +274,9 @@ impl Round<'_> {
     fn budget<'b>(&'b self, shop: &'b Workshop) -> Budget<'b> {
         Budget { people: &self.people, claims: &shop.claims, limits: &shop.limits }
     }
+}
+
+/// The tighter of two caps.
+fn lower(one: Option<f64>, other: Option<f64>) -> Option<f64> {
+    one.into_iter().chain(other).reduce(f64::min)
 }

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use super::base::Base;
 use super::claim::Claim;
-use super::record::{Attempt, Mark, Record, Stage};
+use super::note::Note;
+use super::record::Stage;
 use super::task::{Case, Errand, MAX_FAILURES};
 use super::{Deed, Report, Watcher};
-use crate::clock::{self, Span};
+use crate::clock::Span;
 use crate::engine::{self, Driver, Event, Run, RunState, RunStatus, StepStatus};
 use crate::git::Commit;
-use crate::github::{Body, Client, NewPull, User};
+use crate::github::{Body, Client, NewPull};
 use crate::process::Cancel;
 use crate::{Error, Result, files, memory, text};
 
@@ -22,48 +23,6 @@ const AT_CHECKPOINT: &str =
     "This stopped at a checkpoint. To approve it, mark the pull request ready for review.";
 const GIVES_UP: &str = "That is the second failure, so this waits for a person. To try again, take \
 the `squad` label off the issue and add it again.";
-
-/// An attempt's comment.
-pub struct Note {
-    pub id: u64,
-    pub attempt: Attempt,
-}
-
-impl Note {
-    pub fn of(record: &Record) -> Option<Self> {
-        Some(Self { id: record.comment.id, attempt: record.attempt()?.clone() })
-    }
-
-    /// Posts on the pull request, or on the issue while there is none. Also says whom we post as.
-    pub fn post(
-        client: &Client,
-        issue: u64,
-        errand: &Errand,
-        assignee: Option<String>,
-        text: &str,
-    ) -> Result<(Self, Option<User>)> {
-        let attempt = Attempt {
-            id: clock::nonce(8),
-            issue,
-            purpose: errand.purpose(),
-            stage: Stage::Running,
-            assignee,
-            cost: 0.0,
-            commit: None,
-            answers: errand.answers(),
-            remaining: None,
-        };
-        let body = Body::new(text).marked(&Mark::Attempt(attempt.clone()));
-        let comment = client.post(errand.pull().map_or(issue, |pull| pull.number), &body)?;
-        Ok((Self { id: comment.id, attempt }, comment.user))
-    }
-
-    fn save(&mut self, client: &Client, stage: Stage, text: &str) -> Result<()> {
-        self.attempt.stage = stage;
-        let body = Body::new(text).marked(&Mark::Attempt(self.attempt.clone()));
-        client.edit_comment(self.id, &body).map(drop)
-    }
-}
 
 pub struct Job {
     pub case: Case,
@@ -111,9 +70,9 @@ impl Job {
         let number = self.case.issue.number;
         let limited = self.cancel.with_timeout(self.timeout.0);
         let on_event = |event: &Event, _: &RunState| {
-            let line = event.kind.describe();
-            line.into_iter()
-                .for_each(|line| watcher.report(Report::Detail(format!("#{number} {line}"))));
+            if let Some(line) = event.kind.describe() {
+                watcher.report(Report::Detail(format!("#{number} {line}")));
+            }
         };
         let ended = Cancel::default();
         let pause = watcher.settings.interval.map_or(LOOK_EVERY, |every| every.0.min(LOOK_EVERY));
@@ -129,8 +88,11 @@ impl Job {
             ended.cancel();
             (state, limited.timed_out())
         });
+        // What a run spent counts even if we could not see it to its end.
+        let spent = self.run.state()?.usage().known_cost;
+        self.note.attempt.cost = spent;
         let state = state?;
-        self.note.attempt.cost = state.usage().known_cost;
+        let passed_cap = self.note.attempt.cap.filter(|&cap| spent > cap);
         let cap = watcher.settings.execution.as_ref().and_then(|limits| limits.daily_cost);
         if cap.is_some() && state.usage().unpriced {
             let note =
@@ -145,9 +107,12 @@ impl Job {
             }
             RunStatus::Done | RunStatus::Waiting => Ok(state),
             _ if timed_out => Err(Setback::Failed(format!("it took more than {}", self.timeout))),
-            _ => Err(Setback::Failed(
-                state.cause.unwrap_or_else(|| format!("the run {}", state.status)),
-            )),
+            status => Err(Setback::Failed(match passed_cap {
+                Some(cap) if status == RunStatus::Stopped => format!(
+                    "it spent ${spent:.2}, and maxCost and watch.dailyCost allowed it ${cap:.2}"
+                ),
+                _ => state.cause.unwrap_or_else(|| format!("the run {status}")),
+            })),
         }
     }
 

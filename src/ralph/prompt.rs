@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pulldown_cmark::{Event, Parser};
-
 use super::task::{Case, Errand};
-use crate::github::Client;
+use crate::github::{Client, visible};
 use crate::plan::{self, Actor, Duty, Gate, Plan, Step};
 use crate::team::{Member, Team};
 use crate::{Error, Result, StepId, Workspace, text};
@@ -108,25 +106,6 @@ fn quote(title: &str, sections: &[(String, String)], bytes: usize) -> String {
     format!("{title}:\n\n{}", text::fenced("text", &all))
 }
 
-/// `markdown` less its HTML comments and Unicode tag characters, which the person who vouched for
-/// it could not see.
-fn visible(markdown: &str) -> String {
-    let (mut shown, mut from) = (String::new(), 0);
-    for (event, span) in Parser::new(markdown).into_offset_iter() {
-        if !matches!(event, Event::Html(_) | Event::InlineHtml(_)) {
-            continue;
-        }
-        while let Some(html) = markdown.get(span.start.max(from)..span.end)
-            && let Some(at) = html.find("<!--")
-        {
-            let start = span.start.max(from) + at;
-            shown.push_str(&markdown[from..start]);
-            from = markdown[start..].find("-->").map_or(markdown.len(), |end| start + end + 3);
-        }
-    }
-    (shown + &markdown[from..]).replace(|c| matches!(c, '\u{e0000}'..='\u{e007f}'), "")
-}
-
 /// Leaves the steps that a checkpoint held back.
 fn keep_only(plan: &mut Plan, steps: &[StepId]) -> Result<()> {
     if let Some(lost) = steps.iter().find(|id| plan.step(id).is_none()) {
@@ -145,13 +124,6 @@ fn keep_only(plan: &mut Plan, steps: &[StepId]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn what_a_reader_cannot_see_does_not_reach_the_agent() {
-        let issue =
-            "a <!-- x --> b\u{e0041}\n\n<!--\nhidden\n\nmore\n-->\n`<!-- code -->`\n\n<!-- open";
-        assert_eq!(visible(issue), "a  b\n\n\n`<!-- code -->`\n\n");
-    }
 
     #[test]
     fn a_long_log_does_not_crowd_out_a_short_remark_or_close_the_fence() {

@@ -17,7 +17,7 @@ pub enum Mark {
     Asked(Timestamp),
 }
 
-/// One run. Its comment is posted before the agent starts, and edited as it goes.
+/// One run.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Attempt {
     /// Tells two comments apart that say the same.
@@ -29,6 +29,8 @@ pub struct Attempt {
     pub assignee: Option<String>,
     /// In US dollars, as far as prices are known.
     pub cost: f64,
+    /// The US dollars past which its run is stopped.
+    pub cap: Option<f64>,
     pub commit: Option<Commit>,
     /// The keys of the feedback that it answers.
     pub answers: Vec<String>,
@@ -99,8 +101,12 @@ pub struct Thread {
 
 impl Thread {
     pub fn read(people: &People<'_>, number: u64) -> Result<Self> {
+        Self::of(people, people.client.comments(number)?)
+    }
+
+    pub fn of(people: &People<'_>, comments: Vec<Comment>) -> Result<Self> {
         let mut thread = Self::default();
-        for comment in people.client.comments(number)? {
+        for comment in comments {
             match Body::is_marked(&comment.body) {
                 true => thread.records.extend(Record::read(people, &comment)?),
                 false => thread.unmarked.push(comment),

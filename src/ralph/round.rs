@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::board::{self, Board, Card, State};
+use super::claim::Subject;
+use super::handover::Handover;
 use super::labels::{self, INTAKE, Owner};
 use super::task::issue_of;
 use super::trust::People;
@@ -24,7 +26,7 @@ pub(super) struct Round<'a> {
     faults: Cell<u32>,
 }
 
-/// An issue that may have work for an agent. Those that sort first are taken first.
+/// An issue that may have work for an agent.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Candidate {
     pub number: u64,
@@ -43,7 +45,7 @@ impl<'a> Round<'a> {
 
     pub fn survey(&self) -> Result<(Board, Vec<Candidate>)> {
         let settings = &self.watcher.settings;
-        let router = Router::new(&self.watcher.ws.store, self.team)?;
+        let (mut router, mut handover) = (None, Handover::new(self)?);
         let mut board = Board::new(self.client.repo().to_string());
         if !settings.dry_run {
             self.tolerate("labels", self.create_labels())?;
@@ -55,7 +57,7 @@ impl<'a> Round<'a> {
                 break;
             }
             let mut issue = issue?;
-            let (state, note) = self.settle(&router, &mut issue)?;
+            let (state, note) = self.settle(&mut issue, &mut router, &mut handover)?;
             let (number, pull) = (issue.number, pulls.get(&issue.number));
             let (state, note) = match pull.filter(|_| state != State::Blocked) {
                 Some((pull, _)) => (State::InProgress, Some(format!("pull request #{pull}"))),
@@ -76,16 +78,25 @@ impl<'a> Round<'a> {
         Ok((board, candidates))
     }
 
-    /// Triages and assigns an issue as it needs, and says where it then stands.
-    fn settle(&self, router: &Router, issue: &mut Issue) -> Result<(State, Option<String>)> {
-        let subject = format!("#{}", issue.number);
-        let triaged = match Owner::of(issue, self.team) {
-            Some(_) => Ok(()),
-            None => self.triage(router, issue),
+    /// Triages and assigns an issue as it needs, and says where it then stands. The router reads
+    /// all of the team's memory, so it is made only once an issue needs it.
+    fn settle(
+        &self,
+        issue: &mut Issue,
+        router: &mut Option<Router>,
+        handover: &mut Handover<'_>,
+    ) -> Result<(State, Option<String>)> {
+        let triaged = match (Owner::of(issue, self.team), router) {
+            (Some(_), _) => Ok(()),
+            (None, Some(router)) => self.triage(router, issue),
+            (None, none) => {
+                self.triage(none.insert(Router::new(&self.watcher.ws.store, self.team)?), issue)
+            }
         };
-        Ok(match self.tolerate(&subject, triaged.and_then(|()| self.hand_over(issue)))? {
-            Some(Some(distrust)) => (State::Blocked, Some(distrust.to_owned())),
-            _ => board::place_issue(issue, self.team),
+        let obstacle = triaged.and_then(|()| handover.assign(issue));
+        Ok(match self.tolerate(Subject::Issue(issue.number), obstacle)?.flatten() {
+            Some(obstacle) => (State::Blocked, Some(obstacle)),
+            None => board::place_issue(issue, self.team),
         })
     }
 

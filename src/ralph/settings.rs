@@ -30,7 +30,6 @@ pub struct Settings {
 #[derive(Debug, Clone)]
 pub struct Execution {
     pub agent: Preferences,
-
     /// In place of the default branch's `watch.pipeline`.
     pub pipeline: Option<String>,
     pub confine_gates: bool,

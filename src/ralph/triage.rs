@@ -4,19 +4,23 @@
 //! add the label that it names. The label comes last, so a watcher that is killed leaves an issue
 //! that the next round finishes.
 
-use super::labels::{self, COPILOT, INTAKE, Owner};
+use std::time::Duration;
+
+use super::labels::{COPILOT, INTAKE, Owner};
 use super::record::{Mark, Thread};
 use super::round::Round;
-use super::trust::Standing;
 use super::{Deed, Report};
+use crate::Result;
 use crate::github::{Body, Issue, Label};
 use crate::route::Router;
-use crate::team::{Member, MemberKind, ROSTER};
-use crate::{Error, Result};
+use crate::team::{Member, MemberKind};
 
 const INTAKE_COLOR: &str = "9b8fcc";
 const MEMBER_COLOR: &str = "d4c5f9";
-const COPILOT_LOGIN: &str = "copilot-swe-agent[bot]";
+
+/// With a pause after each write, a page can be minutes old by its last issue. One that is younger
+/// than this is as good as a new read.
+const FRESH_FOR: Duration = Duration::from_secs(1);
 
 struct Choice<'a> {
     member: &'a Member,
@@ -54,9 +58,10 @@ impl Round<'_> {
     /// Triages an issue that had no member when it was listed, and brings `issue` up to date.
     pub(super) fn triage(&self, router: &Router, issue: &mut Issue) -> Result<()> {
         let number = issue.number;
-        // With a pause after each write, a page can be minutes old by its last issue.
-        let Some(fresh) = self.client.issue(number)? else { return Ok(()) };
-        *issue = fresh;
+        if issue.read_at.elapsed() > FRESH_FOR {
+            let Some(fresh) = self.client.issue(number)? else { return Ok(()) };
+            *issue = fresh;
+        }
         if !issue.is_open() || Owner::of(issue, self.team).is_some() {
             return Ok(());
         }
@@ -76,7 +81,7 @@ impl Round<'_> {
         if !self.watcher.settings.dry_run {
             if thread.triage().is_none() {
                 let ours = self.client.post(number, &choice.comment())?;
-                thread = Thread::read(&self.people, number)?;
+                thread = Thread::of(&self.people, self.client.comments_once(number)?)?;
                 thread.tidy(&self.people, ours.user.as_ref())?;
             }
             if let Some((named, comment)) = thread.triage() {
@@ -120,43 +125,4 @@ impl Round<'_> {
             }
         })
     }
-
-    /// Assigns an issue on GitHub to a member whom we do not run: Copilot, or a person whom the
-    /// roster names by `@login`. Returns why not, if the issue is not trusted.
-    pub(super) fn hand_over(&self, issue: &Issue) -> Result<Option<&'static str>> {
-        let is_free = |owner: &Owner<'_>| {
-            owner.agent().is_none()
-                && issue.assignees.is_empty()
-                && labels::blocker(issue, *owner).is_none()
-        };
-        let Some(owner) = Owner::of(issue, self.team).filter(is_free) else { return Ok(None) };
-        let roster = self.watcher.ws.store.read(ROSTER)?.unwrap_or_default().to_lowercase();
-        let login = match owner {
-            Owner::Member(person) if has_handle(&roster, &person.name) => &person.name,
-            Owner::Copilot if !roster.replace(' ', "").contains("copilot-auto-assign:false") => {
-                if let Standing::Untrusted(reason) = self.people.standing(issue)? {
-                    return Ok(Some(reason));
-                }
-                COPILOT_LOGIN
-            }
-            Owner::Member(_) | Owner::Copilot => return Ok(None),
-        };
-        // Somebody took the assignee off, and we do not argue.
-        if self.client.events(issue.number)?.iter().any(|event| event.event == "unassigned") {
-            return Ok(None);
-        }
-        if !self.watcher.settings.dry_run && !self.client.assign(issue.number, login)? {
-            return Err(Error::new(format!("GitHub would not assign {login}")).hint(
-                "an assignee needs access to the repository, and Copilot needs a person's token",
-            ));
-        }
-        self.watcher.report(Report::did(issue.number, Deed::Assigned, login));
-        Ok(None)
-    }
-}
-
-/// Whether the roster writes `name` as `@name`. A bare name could be a stranger's login.
-fn has_handle(roster: &str, name: &str) -> bool {
-    let words = roster.split(|c: char| !c.is_alphanumeric() && !"@-_".contains(c));
-    words.filter_map(|word| word.strip_prefix('@')).any(|login| login.eq_ignore_ascii_case(name))
 }

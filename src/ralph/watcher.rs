@@ -1,5 +1,6 @@
 //! The loop: a round at each interval, when a job ends, and when the team's files change.
 
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread::Scope;
@@ -87,10 +88,11 @@ impl Watcher {
             fault: None,
             working_on: Vec::new(),
         };
-        let presence = Presence::announce(&self.ws, &health)?;
-        let shop = self.settings.execution.as_ref().map(|limits| self.workshop(limits, &presence));
-        let shop = shop.transpose()?;
-        if let Some(sentinel) = &self.settings.sentinel {
+        let presence = (!self.settings.dry_run).then(|| Presence::announce(&self.ws, &health));
+        let presence = presence.transpose()?;
+        let workshop = |limits| self.workshop(limits, presence.as_ref());
+        let shop = self.settings.execution.as_ref().map(workshop).transpose()?;
+        if let Some(sentinel) = self.sentinel() {
             files::create(sentinel, "Remove this file to stop `squad watch`.\n")?;
         }
         let (waker, wakes) = mpsc::channel();
@@ -116,7 +118,9 @@ impl Watcher {
                 health.last_round = Some(Timestamp::now());
                 health.fault = lock(&self.last_fault).take();
                 health.working_on = shift.running.iter().map(Subject::to_string).collect();
-                presence.update(&health).unwrap_or_else(|error| self.report(Report::Fault(error)));
+                if let Some(Err(error)) = presence.as_ref().map(|ours| ours.update(&health)) {
+                    self.report(Report::Fault(error));
+                }
                 if due.is_none() && shift.running.is_empty() {
                     break;
                 }
@@ -141,7 +145,12 @@ impl Watcher {
         self.cancel.is_cancelled()
     }
 
-    fn workshop(&self, limits: &Execution, presence: &Presence) -> Result<Workshop> {
+    fn sentinel(&self) -> Option<&Path> {
+        self.settings.sentinel.as_deref().filter(|_| !self.settings.dry_run)
+    }
+
+    /// A dry run has no presence, and makes no worktree.
+    fn workshop(&self, limits: &Execution, presence: Option<&Presence>) -> Result<Workshop> {
         let name = self.ws.config.get(&watch::REMOTE)?;
         let remote = self.client.authorize(Remote::new(self.ws.repo()?, &name));
         let url = remote.url()?.ok_or_else(|| {
@@ -154,7 +163,8 @@ impl Watcher {
             runtime::choose(&self.ws, &limits.agent, &runtime::Wants::default())?;
         }
         let claims = Claims { remote, lease: self.ws.config.get(&watch::LEASE)?.0 };
-        Ok(Workshop { limits: limits.clone(), claims, scratch: presence.scratch()? })
+        let scratch = presence.map(Presence::scratch).transpose()?.unwrap_or_default();
+        Ok(Workshop { limits: limits.clone(), claims, scratch })
     }
 
     fn round(
@@ -163,6 +173,7 @@ impl Watcher {
         shift: &mut Shift,
         launch: impl FnMut(Job),
     ) -> Result<()> {
+        self.client.prune_cache();
         let team = Team::load(&self.ws.store)?;
         let round = Round::new(self, &team);
         let (mut board, candidates) = round.survey()?;
@@ -224,7 +235,7 @@ impl Watcher {
 
     fn obey_stop_files(&self) {
         let store = &self.ws.store;
-        let reason = match &self.settings.sentinel {
+        let reason = match self.sentinel() {
             _ if store.dir().join(STOP_FILE).exists() => {
                 format!("{} exists; remove it to watch again", store.label(STOP_FILE))
             }

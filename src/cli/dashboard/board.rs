@@ -116,10 +116,10 @@ impl BoardView {
 
 fn rows(board: &Board) -> Vec<Row> {
     let mut rows = Vec::new();
-    for column in board.columns.iter().filter(|column| column.count > 0) {
+    for column in board.filled() {
         rows.push((Tone::Accent, format!("{} ({})", column.state.title(), column.count)));
         for card in &column.cards {
-            let number = format!("{}#{}", if card.pull { "PR " } else { "" }, card.number);
+            let number = card.reference();
             let member = fit(card.member.as_deref().unwrap_or_default(), 10);
             let note = card.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
             rows.push((Tone::Plain, format!("{number:>9}  {member} {}{note}", card.title)));

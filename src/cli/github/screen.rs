@@ -10,7 +10,7 @@ use jiff::{Timestamp, ZonedDateTime};
 
 use crate::cli::dashboard::{self, BoardUpdate};
 use crate::cli::{Context, Exit, ui};
-use crate::ralph::board::{Board, Card, Column};
+use crate::ralph::board::{Board, Card};
 use crate::ralph::{Action, Deed, Report, Settings, Watcher};
 use crate::sync::lock;
 use crate::{Result, ResultExt, secrets, text};
@@ -149,13 +149,9 @@ impl Seen {
     }
 }
 
-fn filled(board: &Board) -> impl Iterator<Item = &Column> {
-    board.columns.iter().filter(|column| column.count > 0)
-}
-
 fn totals(board: &Board) -> String {
     let counts: Vec<_> =
-        filled(board).map(|column| format!("{} {}", column.state.title(), column.count)).collect();
+        board.filled().map(|column| format!("{} {}", column.state.title(), column.count)).collect();
     match counts.is_empty() {
         true => {
             format!("{}: nothing to do; label an issue `squad` to hand it to the team", board.repo)
@@ -167,14 +163,14 @@ fn totals(board: &Board) -> String {
 fn render(board: &Board) -> String {
     let row = |card: &Card| {
         [
-            format!("  {}#{}", if card.pull { "PR " } else { "" }, card.number),
+            format!("  {}", card.reference()),
             text::clip(&card.title, 60).into_owned(),
             card.member.clone().unwrap_or_default(),
             card.note.as_ref().map(ui::dim).unwrap_or_default(),
         ]
     };
     let mut shown = format!("{}\n", totals(board));
-    for column in filled(board) {
+    for column in board.filled() {
         let cards = &column.cards[..column.cards.len().min(CARDS_SHOWN)];
         shown +=
             &format!("\n{}\n{}", ui::bold(column.state.title()), ui::table(cards.iter().map(row)));

@@ -68,13 +68,13 @@ struct Work {
     /// Squad's way to undo --execute
     #[arg(long, hide = true)]
     no_execute: bool,
-    /// Put each issue through this pipeline
+    /// Put each issue through this pipeline of the default branch
     #[arg(long, value_name = "NAME")]
     pipeline: Option<String>,
     /// Issues to work on at once [default: 1]
     #[arg(long, value_name = "N")]
     max_concurrent: Option<NonZeroUsize>,
-    /// The longest that one run may take; a bare number is minutes [default: 30m]
+    /// The longest that a whole run may take; a bare number is minutes [default: 30m]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Span>,
     /// Start no more than this many runs
@@ -141,7 +141,6 @@ fn execution(work: Work, agent: &RuntimeFlags, dry_run: bool, cx: &Context) -> R
     }
     Ok(Execution {
         agent: agent.preferences(cx)?,
-
         pipeline: work.pipeline,
         max_concurrent: config.or(work.max_concurrent, &watch::MAX_CONCURRENT)?,
         take: work.take,

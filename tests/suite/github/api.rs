@@ -144,3 +144,52 @@ fn what_is_missing_is_named_with_the_next_step() {
     github.watch(&["--wave-dispatch"]).exits(1).says("unexpected argument");
     github.execute(WORKER, &["--quiet-hours", "night"]).exits(1).says("22:00-07:00");
 }
+
+#[test]
+fn a_limit_that_graphql_reports_with_status_200_is_waited_for() {
+    let github = github();
+    github.assigned("A");
+    let mut limit = Some(Fault::Answer(
+        vec![("Retry-After", "1".into())],
+        br#"{"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}"#.into(),
+    ));
+    github.world().saboteur = Box::new(move |line| limit.take_if(|_| line.ends_with("/graphql")));
+    github.execute(WORKER, &["--dry-run"]).success().says("rate limit").says("#1 started");
+}
+
+#[test]
+fn an_answer_or_a_list_with_no_end_is_refused() {
+    let github = github();
+    let answer_issues = |fault: fn() -> Fault| {
+        github.world().saboteur = Box::new(move |line| line.ends_with("/issues").then(fault));
+        github.watch(&["--dry-run"]).exits(1)
+    };
+    answer_issues(|| Fault::Answer(Vec::new(), vec![b' '; 65 << 20])).says("limit of 64 MiB");
+    // The link names another host, as it does behind a proxy, and only its query is taken.
+    answer_issues(|| {
+        let link = r#"<http://github.invalid/issues?after=x>; rel="next""#;
+        Fault::Answer(vec![("Link", link.into())], b"[]".into())
+    })
+    .says("limit of 1000 pages");
+}
+
+#[test]
+fn the_end_of_a_long_log_that_is_not_text_reaches_the_member() {
+    let github = github();
+    let (_, pull) = github.delivered();
+    github.world().check_run(pull, "failure");
+    let log = || [&b"noise \xff\n".repeat(400_000)[..], b"the \xff last words\n"].concat();
+    github.world().saboteur =
+        Box::new(move |line| line.ends_with("/log-storage").then(|| Fault::Answer(vec![], log())));
+    github.execute(WORKER, &[]).success();
+    assert!(github.briefs().contains("last words"));
+}
+
+#[test]
+fn a_dry_run_needs_to_write_nothing_here_either() {
+    let github = github();
+    github.assigned("A");
+    github.project.write(".git/squad", "A file, so that nothing can be made under it.");
+    github.execute(WORKER, &["--dry-run", "--sentinel-file", "on"]).success().says("#1 started");
+    assert!(!github.project.exists("on"));
+}

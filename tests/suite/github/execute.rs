@@ -176,3 +176,28 @@ fn pending_entries_bring_one_pull_request_from_the_scribe() {
     assert_eq!(github.world().pulls(), [1]);
     assert_eq!(project.git(["status", "--short"]), "");
 }
+
+#[test]
+fn runs_on_several_machines_are_given_no_more_than_the_day_has_left() {
+    let github = github();
+    let [_, second, _] = ["A", "B", "C"].map(|title| github.assigned(title));
+    let slow = github.project.agent(SLOW_WORKER);
+    let capped = ["--execute", "--daily-cost", "10", "--config", "maxCost=7", "--agent-cmd", &slow];
+    let _first = Running::start(&github.project, &capped);
+    wait_for("the agent", || github.has_started());
+    let _second = Running::start(&github.clone_as("other"), &capped);
+    wait_for("the second run", || !github.world().issues[&second].assignees.is_empty());
+    assert_eq!(github.world().comments_with(second, r#""cap":3.0"#).len(), 1);
+    github.execute(WORKER, &["--daily-cost", "10"]).success().says("with $10.00 set aside");
+}
+
+#[test]
+fn a_run_is_stopped_once_it_has_spent_what_the_day_had_left() {
+    let github = github();
+    github.assigned("A");
+    let script = github.project.home.join("mock.yaml");
+    github.project.write(&script, "'*': [{write: {a: x}, cost: 4, wait: 10m}]");
+    let flags = ["--execute", "--daily-cost", "3", "--mock-script", script.to_str().unwrap()];
+    github.watch(&flags).exits(1).says("it spent $4.00, and maxCost and watch.dailyCost allowed");
+    github.watch(&flags).success().says("$4.00 today is the limit");
+}

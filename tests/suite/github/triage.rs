@@ -109,3 +109,30 @@ fn a_roster_can_keep_copilot_from_being_assigned() {
     github.watch(&[]).success();
     assert!(github.world().issues[&issue].assignees.is_empty());
 }
+
+#[test]
+fn a_person_who_cannot_be_assigned_holds_up_no_other_issue() {
+    let github = github();
+    github.project.write(".squad/team.md", ROSTER.replace("@dee", "@stranger"));
+    for _ in 0..4 {
+        github.world().open(OWNER, "A", "", &["squad", "squad:stranger"]);
+    }
+    let last = github.world().open(OWNER, "B", BILLING, &["squad"]);
+    github.watch(&[]).exits(1).says("GitHub would not assign stranger");
+    let world = github.world();
+    assert_eq!(world.issues[&last].labels, ["squad", "squad:bo"]);
+    assert_eq!(world.writes().iter().filter(|write| write.line.ends_with("assignees")).count(), 1);
+}
+
+#[test]
+fn an_issue_that_a_person_labels_while_its_page_grows_old_is_left_alone() {
+    let github = github();
+    github.watch(&[]).success();
+    let [first, _, last] = [(); 3].map(|()| github.world().open(OWNER, "A", BILLING, &["squad"]));
+    let watcher = Running::start(&github.project, &["--once", "--config", "github.pause=1s"]);
+    crate::support::wait_for("a comment", || !github.world().issues[&first].comments.is_empty());
+    github.world().label(last, OWNER, "squad:cy");
+    watcher.outcome().success();
+    let world = github.world();
+    assert_eq!((world.issues[&last].labels.len(), world.issues[&last].comments.len()), (2, 0));
+}

@@ -172,7 +172,8 @@ impl World {
                 )
             }
             (method @ ("POST" | "DELETE"), "issues", ["assignees"]) => {
-                for login in call.texts("assignees") {
+                // GitHub passes over a login that has no access.
+                for login in call.texts("assignees").filter(|login| *login != "stranger") {
                     self.issue(number).assignees.retain(|other| other != login);
                     self.issue(number).assignees.extend((method == "POST").then(|| login.into()));
                     self.event(

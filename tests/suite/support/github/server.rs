@@ -10,7 +10,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use tiny_http::{Header, Request, Response, Server};
 
-use super::routes::{Answer, Call, refuse};
+use super::routes::{Answer, Call, answer, refuse};
 use super::world::{Exchange, World};
 
 pub const TOKEN: &str = "token-of-the-fake-github";
@@ -18,6 +18,8 @@ pub const TOKEN: &str = "token-of-the-fake-github";
 pub enum Fault {
     /// The request is turned away with this status and these headers.
     Refuse(u16, Vec<(&'static str, String)>),
+    /// The request is answered with status 200, these headers and this body, and does nothing.
+    Answer(Vec<(&'static str, String)>, Vec<u8>),
     /// The request takes effect, and the answer is a 502.
     FailAfter,
     /// The request takes effect, and the connection breaks.
@@ -45,6 +47,11 @@ pub fn serve(server: &Server, world: &Mutex<World>, prefix: &str) {
             _ if header(&request, "Authorization") != Some(&format!("Bearer {TOKEN}")) => {
                 refuse(401, "Bad credentials")
             }
+            _ if header(&request, "User-Agent").is_none() => refuse(403, "Send a User-Agent"),
+            Some(Fault::Answer(sent, _)) => {
+                headers.clone_from(sent);
+                answer(200, Value::Null)
+            }
             Some(Fault::Refuse(status, sent)) => {
                 headers.clone_from(sent);
                 refuse(*status, "Not now")
@@ -62,7 +69,13 @@ pub fn serve(server: &Server, world: &Mutex<World>, prefix: &str) {
         if let Some(Fault::FailAfter) = fault {
             answer = refuse(502, "Server Error");
         }
-        let (status, body) = dress(answer, &call, &request, &world.api, &mut headers);
+        let (status, body) = match &fault {
+            Some(Fault::Answer(_, body)) => (200, body.clone()),
+            _ => {
+                let (status, body) = dress(answer, &call, &request, &world.api, &mut headers);
+                (status, body.into_bytes())
+            }
+        };
         world.exchanges.push(Exchange { at: Instant::now(), line, status });
         drop(world);
         if let Some(Fault::BreakAfter) = fault {

@@ -132,7 +132,6 @@ pub fn event(note: &Note) -> Value {
         "labeled" | "unlabeled" => value["label"] = json!({"name": note.text, "color": "ffffff"}),
         "renamed" => value["rename"] = json!({"from": "", "to": note.text}),
         "assigned" | "unassigned" => value = fill(value, "assignee assigner", user(&note.text)),
-
         _ => {}
     }
     value
