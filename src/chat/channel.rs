@@ -69,6 +69,8 @@ pub struct Outgoing {
     pub markdown: String,
     pub photos: Vec<Photo>,
     pub buttons: Vec<Button>,
+    /// Whether it tells of a request or a run that failed.
+    pub failed: bool,
 }
 
 impl Outgoing {
@@ -77,7 +79,7 @@ impl Outgoing {
     }
 
     pub fn fault(error: &Error) -> Self {
-        Self::plain(format!("⚠ {}", error.with_hints()))
+        Self { failed: true, ..Self::plain(format!("⚠ {}", error.with_hints())) }
     }
 }
 

@@ -88,7 +88,7 @@ pub fn question(
         button("✅ Approve", APPROVE, "/approve"),
         button("✏️ Ask for changes", REJECT, "/reject REASON"),
     ];
-    Outgoing { speaker, markdown, buttons, photos: Vec::new() }
+    Outgoing { speaker, markdown, buttons, ..Outgoing::default() }
 }
 
 #[cfg(test)]

@@ -142,5 +142,6 @@ fn last_word(workspace: &Workspace, state: &RunState) -> Result<Outgoing> {
         _ => "/resume carries it on.".to_owned(),
     };
     let photos = photos::from_run(workspace, state, &photos::changed_paths(workspace, state)?);
-    Ok(Outgoing { photos, ..Outgoing::plain(format!("{}\n{next}", runs::digest(state))) })
+    let failed = state.status == RunStatus::Failed;
+    Ok(Outgoing { photos, failed, ..Outgoing::plain(format!("{}\n{next}", runs::digest(state))) })
 }

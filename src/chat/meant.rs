@@ -47,7 +47,10 @@ impl Session<'_> {
         states.retain(|state| wanted.contains(&state.status));
         match &states[..] {
             [only] => Run::open(workspace, &only.origin.id),
-            [] => Err(Error::new(format!("no run is {}", wanted[0]))),
+            [] => {
+                let wanted: Vec<_> = wanted.iter().map(RunStatus::to_string).collect();
+                Err(Error::new(format!("there is no {} run", wanted.join(" or "))))
+            }
             several => Err(several
                 .iter()
                 .fold(Error::new("name the run after the command"), |error, state| {

@@ -47,7 +47,10 @@ impl Client {
     /// repository is that of the Git remote, or else of the workflow that we run in.
     pub fn connect(ws: &Workspace, repo: Option<&str>) -> Result<Self> {
         let (remote_host, repo) = match repo {
-            Some(repo) => (None, repo.parse()?),
+            Some(typed) => match RepoName::in_remote(typed) {
+                Some((host, repo)) => (Some(host), repo),
+                None => (None, typed.parse()?),
+            },
             None => Self::own_repository(ws)?,
         };
         let host = Host::find(&ws.env, remote_host.as_deref())?;

@@ -237,7 +237,7 @@ impl Transport {
             }
         }
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
-        Ok(Some(Reply { status, headers, body: text::decode(&bytes).into_owned() }))
+        Ok(Some(Reply { status, headers, body: text::decode_owned(bytes) }))
     }
 }
 

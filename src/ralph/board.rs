@@ -91,6 +91,18 @@ impl Board {
         self.columns.iter().filter(|column| column.count > 0)
     }
 
+    /// The repository, and how much is in each state.
+    pub fn summary(&self) -> String {
+        let count = |column: &Column| format!("{} {}", column.state.title(), column.count);
+        let counts: Vec<_> = self.filled().map(count).collect();
+        let nothing = "nothing to do; label an issue `squad` to hand it to the team";
+        format!(
+            "{}: {}",
+            self.repo,
+            if counts.is_empty() { nothing.into() } else { counts.join(", ") }
+        )
+    }
+
     pub(super) fn add(&mut self, state: State, card: Card) {
         let column = &mut self.columns[state as usize];
         column.count += 1;

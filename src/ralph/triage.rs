@@ -17,6 +17,7 @@ use crate::team::{Member, MemberKind};
 
 const INTAKE_COLOR: &str = "9b8fcc";
 const MEMBER_COLOR: &str = "d4c5f9";
+const REASONS_GIVEN: usize = 2;
 
 /// With a pause after each write, a page can be minutes old by its last issue. One that is younger
 /// than this is as good as a new read.
@@ -112,7 +113,8 @@ impl Round<'_> {
             .and_then(|best| Some((best, self.team.named(best.member.as_str())?)));
         Ok(match best {
             Some((best, member)) if best.is_sure() => {
-                Choice { member, reason: best.reasons.join("; ") }
+                let strongest = &best.reasons[..best.reasons.len().min(REASONS_GIVEN)];
+                Choice { member, reason: strongest.join("; ") }
             }
             _ => {
                 let guess = best.map(|(_, member)| member).filter(|member| *member != lead);

@@ -1,18 +1,11 @@
-//! `squad chat`, and the terminal as its channel.
+//! `squad chat`
 
-use std::io::BufRead;
-use std::sync::Mutex;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-
-use serde_json::json;
-
+use super::terminal::Terminal;
+use crate::Result;
 use crate::chat::telegram::Telegram;
-use crate::chat::{Channel, Chat, Content, Incoming, Outgoing, Place};
+use crate::chat::{Channel, Chat};
 use crate::cli::agents::RuntimeFlags;
-use crate::cli::{Context, Exit, ui, work};
-use crate::process::Cancel;
-use crate::sync::lock;
-use crate::{Result, text};
+use crate::cli::{Context, Exit, ui};
 
 /// Talk to the lead, here or on Telegram
 #[derive(clap::Args)]
@@ -28,104 +21,13 @@ pub struct Args {
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let (agent, cancel) = (args.agent.preferences(cx)?, cx.cancel()?);
     let log = |line: &str| ui::note(line);
-    let channel: Box<dyn Channel> = match args.telegram {
-        true => Box::new(Telegram::connect(cx.workspace()?, cancel, &log)?),
-        false => Box::new(Terminal {
-            cx,
-            cancel,
-            user: work::user_name(cx),
-            lines: Mutex::new(read_lines()),
-        }),
+    let serve = |channel: &dyn Channel| {
+        let (env, location) = (&cx.env, &cx.location);
+        Chat { env, location, agent: &agent, channel, cancel, log: &log }.serve()
     };
-    Chat {
-        env: &cx.env,
-        location: &cx.location,
-        agent: &agent,
-        channel: &*channel,
-        cancel,
-        log: &log,
+    if args.telegram {
+        return serve(&Telegram::connect(cx.workspace()?, cancel, &log)?).map(|()| Exit::Done);
     }
-    .serve()?;
-    Ok(Exit::Done)
-}
-
-/// On a thread of its own, since a read from stdin cannot be cancelled.
-fn read_lines() -> Receiver<String> {
-    let (sender, lines) = mpsc::sync_channel(0);
-    std::thread::spawn(move || {
-        let lines = std::io::stdin().lock().split(b'\n').map_while(Result::ok);
-        lines
-            .map(|line| text::decode(&line).trim().to_owned())
-            .filter(|line| !line.is_empty())
-            .try_for_each(|line| sender.send(line))
-    });
-    lines
-}
-
-struct Terminal<'a> {
-    cx: &'a Context,
-    cancel: &'a Cancel,
-    user: String,
-    lines: Mutex<Receiver<String>>,
-}
-
-impl Channel for Terminal<'_> {
-    fn name(&self) -> &str {
-        "terminal"
-    }
-
-    fn receive(&self) -> Result<Option<Incoming>> {
-        let lines = lock(&self.lines);
-        while !self.cancel.is_cancelled() {
-            match lines.recv_timeout(Cancel::POLL) {
-                Ok(text) => {
-                    let content = Content::Said { text, photo: None };
-                    return Ok(Some(Incoming {
-                        place: Place::default(),
-                        sender: self.user.clone(),
-                        content,
-                    }));
-                }
-                Err(RecvTimeoutError::Timeout) => {}
-                // Ctrl-D leaves at once. The end of a pipe waits for its answers.
-                Err(RecvTimeoutError::Disconnected) if self.cx.is_interactive() => {
-                    self.cancel.cancel()
-                }
-                Err(RecvTimeoutError::Disconnected) => break,
-            }
-        }
-        Ok(None)
-    }
-
-    fn send(&self, _: Place, message: &Outgoing) -> Result<()> {
-        let photos: Vec<&str> = message.photos.iter().map(|photo| photo.name.as_str()).collect();
-        let commands: Vec<&str> =
-            message.buttons.iter().map(|button| button.command.as_str()).collect();
-        let value = json!({"speaker": message.speaker, "text": message.markdown, "photos": photos, "commands": commands});
-        let render = || {
-            let mut lines = Vec::from_iter(message.speaker.iter().map(ui::bold));
-            lines.push(message.markdown.trim_end().to_owned());
-            lines.extend(photos.iter().map(|name| ui::dim(format!("picture: {name}"))));
-            lines.extend(
-                (!commands.is_empty())
-                    .then(|| format!("Answer with {}", ui::code(commands.join(" or ")))),
-            );
-            format!("{}\n\n", lines.join("\n"))
-        };
-        self.cx.answer(&value, render).map(drop)
-    }
-
-    fn offer(&self, _: &[(String, String)]) {
-        if self.cx.is_interactive() {
-            ui::note(ui::dim(
-                "Write to the lead. /help lists the commands, and Ctrl-D leaves; runs go on without you.",
-            ));
-        }
-    }
-
-    fn show_typing(&self, _: Place) {
-        if self.cx.is_interactive() {
-            ui::note(ui::dim("…"));
-        }
-    }
+    let terminal = Terminal::open(cx, cancel);
+    serve(&terminal).map(|()| terminal.exit())
 }

@@ -5,6 +5,7 @@ mod dashboard;
 mod hosts;
 mod mcp;
 mod recap;
+mod terminal;
 
 pub use hosts::ForFlags;
 

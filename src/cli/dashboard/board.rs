@@ -17,6 +17,8 @@ use crate::cli::Context;
 use crate::process::Cancel;
 use crate::ralph::board::Board;
 
+const NAME: &str = " squad watch  ";
+
 pub enum BoardUpdate {
     Board(Board),
     Line(String),
@@ -46,7 +48,7 @@ pub fn board(cx: &Context, updates: Receiver<BoardUpdate>, cancel: &Cancel) -> R
 
 pub(super) struct BoardView {
     theme: Theme,
-    repo: String,
+    summary: String,
     cards: Vec<Row>,
     scroll: Scroll,
     log: History,
@@ -58,7 +60,7 @@ impl BoardView {
         let cards = vec![(Tone::Faint, "Reading the issues…".into())];
         Self {
             theme,
-            repo: String::new(),
+            summary: String::new(),
             cards,
             scroll: Scroll::default(),
             log: History::new(),
@@ -68,7 +70,9 @@ impl BoardView {
 
     pub fn observe(&mut self, update: BoardUpdate) {
         match update {
-            BoardUpdate::Board(board) => (self.cards, self.repo) = (rows(&board), board.repo),
+            BoardUpdate::Board(board) => {
+                (self.cards, self.summary) = (rows(&board), board.summary())
+            }
             BoardUpdate::Line(text) => text
                 .lines()
                 .for_each(|line| self.log.push((Tone::Plain, crate::cli::ui::unstyled(line)))),
@@ -94,8 +98,8 @@ impl BoardView {
         let [top, cards, log, bottom] =
             Layout::vertical([Length(1), Fill(3), Fill(2), Length(1)]).areas(frame.area());
         let title = [
-            (" squad watch  ".into(), Tone::Accent),
-            (fit(&self.repo, top.width.into()), Tone::Strong),
+            (NAME.into(), Tone::Accent),
+            (fit(&self.summary, usize::from(top.width).saturating_sub(NAME.len())), Tone::Strong),
         ];
         frame.render_widget(
             Line::from_iter(title.map(|(text, tone)| Span::styled(text, theme.style(tone)))),

@@ -46,7 +46,7 @@ pub fn draw(frame: &mut Frame<'_>, view: &mut View, state: &RunState, now: Times
     draw_header(frame, top, theme, state, now);
     draw_plan(frame, plan, view, &columns, lines);
     draw_pane(frame, pane, view, state);
-    frame.render_widget(footer(view, state), bottom);
+    frame.render_widget(footer(view, state, bottom.width.into()), bottom);
     if let Some(dialog) = &view.dialog {
         draw_dialog(frame, theme, dialog);
     }
@@ -232,7 +232,7 @@ fn draw_pane(frame: &mut Frame<'_>, area: Rect, view: &mut View, state: &RunStat
     view.scroll.draw(frame, area, theme, block, &details);
 }
 
-fn footer(view: &View, state: &RunState) -> Line<'static> {
+fn footer(view: &View, state: &RunState, width: usize) -> Line<'static> {
     if let Some(notice) = &view.notice {
         return Line::styled(format!(" {}", fit(notice, 300)), view.theme.style(Tone::Caution));
     }
@@ -249,8 +249,11 @@ fn footer(view: &View, state: &RunState) -> Line<'static> {
     if state.status == RunStatus::Running {
         keys.push(("s", "stop"));
     }
-    keys.extend([("?", "help"), ("q", "close")]);
-    legend(view.theme, &keys)
+    // On a narrow screen, these two stay and the help lists the rest.
+    let with_exits =
+        |keys: &[_]| legend(view.theme, &[keys, &[("?", "help"), ("q", "close")]].concat());
+    while with_exits(&keys).width() > width && keys.pop().is_some() {}
+    with_exits(&keys)
 }
 
 fn draw_dialog(frame: &mut Frame<'_>, theme: Theme, dialog: &Dialog) {

@@ -97,6 +97,11 @@ fn a_run_at_80_by_24_and_wider() {
 }
 
 #[test]
+fn the_way_out_is_shown_on_a_narrow_screen_too() {
+    assert!(Scene::new().screen(44, 12).contains("a approve  r reject  ? help  q close"));
+}
+
+#[test]
 fn details_diff_and_help() {
     let mut scene = Scene::new();
     scene.keys("i");

@@ -56,7 +56,8 @@ impl Screen {
         lock(&self.seen)
     }
 
-    /// Runs `watcher` behind the full-screen board, until either of them ends.
+    /// Runs `watcher` behind the full-screen board, until either of them ends, and leaves the
+    /// last board behind.
     pub fn run_on_dashboard(&self, cx: &Context, watcher: &Watcher) -> Result<()> {
         let (cancel, (updates, receiver)) = (cx.cancel()?, mpsc::channel());
         self.seen().dashboard = Some(updates);
@@ -70,7 +71,8 @@ impl Screen {
             let watched = watcher.run();
             self.seen().dashboard = None;
             watched.and(view.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
+        })?;
+        self.print(&mut self.seen())
     }
 
     pub fn show(&self, report: Report) {
@@ -95,7 +97,7 @@ impl Screen {
                 self.say(&mut seen, &format!("warning: {}", error.with_hints()));
             }
             Report::Board(board) => {
-                seen.write(&totals(&board));
+                seen.write(&board.summary());
                 let is_news = seen.board.as_ref() != Some(&board) || !seen.actions.is_empty();
                 seen.board = Some(board.clone());
                 if let Some(dashboard) = &seen.dashboard {
@@ -119,10 +121,11 @@ impl Screen {
 
     fn say(&self, seen: &mut Seen, line: &str) {
         seen.write(line);
+        let timed = || format!("{} {line}", ui::dim(ZonedDateTime::now().strftime("%H:%M")));
         match &seen.dashboard {
-            Some(dashboard) => drop(dashboard.send(BoardUpdate::Line(line.to_owned()))),
+            Some(dashboard) => drop(dashboard.send(BoardUpdate::Line(timed()))),
             None if self.once => ui::note(line),
-            None => ui::note(format!("{} {line}", ui::dim(ZonedDateTime::now().strftime("%H:%M")))),
+            None => ui::note(timed()),
         }
     }
 
@@ -149,17 +152,6 @@ impl Seen {
     }
 }
 
-fn totals(board: &Board) -> String {
-    let counts: Vec<_> =
-        board.filled().map(|column| format!("{} {}", column.state.title(), column.count)).collect();
-    match counts.is_empty() {
-        true => {
-            format!("{}: nothing to do; label an issue `squad` to hand it to the team", board.repo)
-        }
-        false => format!("{}: {}", board.repo, counts.join(", ")),
-    }
-}
-
 fn render(board: &Board) -> String {
     let row = |card: &Card| {
         [
@@ -169,7 +161,7 @@ fn render(board: &Board) -> String {
             card.note.as_ref().map(ui::dim).unwrap_or_default(),
         ]
     };
-    let mut shown = format!("{}\n", totals(board));
+    let mut shown = format!("{}\n", board.summary());
     for column in board.filled() {
         let cards = &column.cards[..column.cards.len().min(CARDS_SHOWN)];
         shown +=

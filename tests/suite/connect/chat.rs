@@ -6,7 +6,12 @@ use std::process::Stdio;
 use super::{BUILDER, branch, told, with_checkpoint};
 use crate::support::{Outcome, Project};
 
+#[track_caller]
 fn chat(project: &Project, agent: &str, lines: &str) -> Outcome {
+    try_chat(project, agent, lines).success()
+}
+
+fn try_chat(project: &Project, agent: &str, lines: &str) -> Outcome {
     let mut command = project.command("squad");
     command.args([
         "chat",
@@ -22,7 +27,7 @@ fn chat(project: &Project, agent: &str, lines: &str) -> Outcome {
         .spawn()
         .unwrap();
     chat.stdin.take().unwrap().write_all(lines.as_bytes()).unwrap();
-    Outcome::from(chat.wait_with_output().unwrap()).success()
+    Outcome::from(chat.wait_with_output().unwrap())
 }
 
 #[test]
@@ -45,7 +50,8 @@ fn a_question_reaches_the_member_and_leaves_nothing_behind() {
         project.git(["status", "--porcelain"]) + &project.git(["branch", "--list", "squad/*"]),
         ""
     );
-    chat(&project, agent, "/status\n/staus\n/approve\n/pipeline checked\n")
+    try_chat(&project, agent, "/status\n/staus\n/approve\n/pipeline checked\n")
+        .exits(1)
         .says("write it as /pipeline NAME TASK")
         .says("no runs yet")
         .says("did you mean `status`")
@@ -79,13 +85,13 @@ fn a_member_can_start_work_and_pin_a_rule() {
 fn a_checkpoint_is_answered_in_a_later_chat() {
     let project = with_checkpoint();
     chat(&project, BUILDER, "/pipeline checked a cart\n")
-        .says("`build` waits for your approval")
+        .says("Tester\n`build` waits for your approval, in run")
         .says("/approve or /reject");
     chat(&project, BUILDER, "/reject build it in blue\n")
         .says("was sent back")
         .says("waits for your approval");
     assert!(told(&project, "build").contains("build it in blue"));
-    chat(&project, BUILDER, "/approve finish\n").says("is not the step that waits");
+    try_chat(&project, BUILDER, "/approve finish\n").exits(1).says("is not the step that waits");
     chat(&project, BUILDER, "/approve\n").says("I made finish.txt").says("is done");
 }
 
@@ -93,7 +99,10 @@ fn a_checkpoint_is_answered_in_a_later_chat() {
 fn a_failure_is_told_and_the_run_can_be_resumed() {
     let project = with_checkpoint();
     let agent = format!("test -e \"$HOME/mended\"{BUILDER}");
-    chat(&project, &agent, "/pipeline checked a cart\n").says("has failed").says("/resume");
+    try_chat(&project, &agent, "/pipeline checked a cart\n")
+        .exits(1)
+        .says("has failed")
+        .says("/resume");
     project.write(project.home.join("mended"), "");
     chat(&project, &agent, "/resume\n").says("waits for your approval");
 }

@@ -139,6 +139,7 @@ fn what_is_missing_is_named_with_the_next_step() {
     once(github.project.with_env("GH_TOKEN", "")).says("gh auth login");
     once(github.project.with_env("GITHUB_REPOSITORY", "")).says("--repo OWNER/NAME");
     github.watch(&["--repo", "o/typo"]).exits(1).says("check the repository's name");
+    github.watch(&["--repo", "https://github.com/o/r"]).success();
     github.watch(&["--repo", "o/../r"]).exits(1).says("write OWNER/NAME");
     github.project.squad(["watch", "--dashboard"]).exits(1).says("needs a terminal");
     github.watch(&["--wave-dispatch"]).exits(1).says("unexpected argument");

@@ -4,6 +4,7 @@ mod api;
 mod board;
 mod execute;
 mod feedback;
+mod hardship;
 mod lifecycle;
 mod scale;
 mod triage;
