@@ -164,7 +164,12 @@ impl Watcher {
         }
         let claims = Claims { remote, lease: self.ws.config.get(&watch::LEASE)?.0 };
         let scratch = presence.map(Presence::scratch).transpose()?.unwrap_or_default();
-        Ok(Workshop { limits: limits.clone(), claims, scratch })
+        let mut limits = limits.clone();
+        if self.settings.dry_run {
+            // No run takes up a place, so only this shows how many one round would start.
+            limits.take = Some(limits.take.unwrap_or(usize::MAX).min(limits.max_concurrent.get()));
+        }
+        Ok(Workshop { limits, claims, scratch })
     }
 
     fn round(

@@ -11,16 +11,16 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use frankenstein::AsyncTelegramApi;
 use frankenstein::methods::{
     AnswerCallbackQueryParams, CreateForumTopicParams, EditMessageReplyMarkupParams,
-    SendChatActionParams, SendMessageParams, SendPhotoParams, SetMyCommandsParams,
+    SendChatActionParams, SendMessageParams, SetMyCommandsParams,
 };
 use frankenstein::types::{
-    BotCommand, CallbackQuery, ChatAction, InlineKeyboardButton, InlineKeyboardMarkup,
-    LinkPreviewOptions, MaybeInaccessibleMessage, Message, ReplyMarkup,
+    BotCommand, CallbackQuery, ChatAction, ForumTopic, InlineKeyboardButton, InlineKeyboardMarkup,
+    LinkPreviewOptions, MaybeInaccessibleMessage, Message, ReplyMarkup, User,
 };
 use frankenstein::updates::{Update, UpdateContent};
+use reqwest::multipart::{Form, Part};
 
 use self::access::{Access, Heard};
 use self::api::{Api, Fault};
@@ -29,7 +29,7 @@ use super::{Button, Channel, Content, Incoming, Log, Outgoing, Photo, Place, sav
 use crate::config::Config;
 use crate::process::Cancel;
 use crate::sync::lock;
-use crate::{Error, Result, ResultExt, Workspace, clock, files, text};
+use crate::{Error, Result, ResultExt, Workspace, clock, text};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
@@ -49,7 +49,7 @@ pub struct Telegram<'a> {
 impl<'a> Telegram<'a> {
     pub fn connect(workspace: &Workspace, cancel: &Cancel, log: Log<'a>) -> Result<Self> {
         let api = Api::new(workspace, cancel)?;
-        let bot = api.call(|| api.bot.get_me())?;
+        let bot: User = api.ask("getMe", &serde_json::json!({}))?;
         let access = Access::new(&workspace.config, &bot)?;
         log(&format!("listening as {}", access.mention()));
         if access.serves_nobody() {
@@ -141,10 +141,7 @@ impl<'a> Telegram<'a> {
             .maybe_text(notice)
             .build();
         // A press from before a restart is too old to acknowledge, and counts all the same.
-        self.try_to(
-            "acknowledge a button",
-            self.api.call(|| self.api.bot.answer_callback_query(&answer)),
-        );
+        self.try_to("acknowledge a button", self.api.tell("answerCallbackQuery", &answer));
         if let Some(refusal) = refusal {
             (self.log)(&refusal);
             return None;
@@ -153,10 +150,7 @@ impl<'a> Telegram<'a> {
             .chat_id(place.chat)
             .message_id(message_id)
             .build();
-        self.try_to(
-            "take away the buttons",
-            self.api.call(|| self.api.bot.edit_message_reply_markup(&bare)),
-        );
+        self.try_to("take away the buttons", self.api.tell("editMessageReplyMarkup", &bare));
         Some(Incoming {
             place,
             sender: access::sender(&query.from),
@@ -164,16 +158,19 @@ impl<'a> Telegram<'a> {
         })
     }
 
-    fn send_photo(&self, place: Place, photo: &Photo) -> Result<()> {
-        // The client uploads from a file.
-        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let file = folder.path().join(photo.name.rsplit(['/', '\\']).next().unwrap_or("photo"));
-        files::write(&file, &photo.bytes)?;
-        let params =
-            SendPhotoParams::builder().chat_id(place.chat).maybe_message_thread_id(place.topic);
-        let params = params.photo(file).caption(text::clip(&photo.name, 500)).build();
-        self.try_to("send a photo", self.api.call(|| self.api.bot.send_photo(&params)));
-        Ok(())
+    fn send_photo(&self, place: Place, photo: &Photo) {
+        let form = || {
+            let name = photo.name.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+            let form = Form::new()
+                .text("chat_id", place.chat.to_string())
+                .text("caption", text::headline(&photo.name, 500))
+                .part("photo", Part::bytes(photo.bytes.clone()).file_name(name));
+            match place.topic {
+                Some(topic) => form.text("message_thread_id", topic.to_string()),
+                None => form,
+            }
+        };
+        self.try_to("send a photo", self.api.upload("sendPhoto", form));
     }
 
     /// For what the conversation can do without.
@@ -228,7 +225,7 @@ impl Channel for Telegram<'_> {
                 .link_preview_options(LinkPreviewOptions::builder().is_disabled(true).build())
                 .maybe_reply_markup(keyboard)
                 .build();
-            match self.api.call(|| self.api.bot.send_message(&params)) {
+            match self.api.tell("sendMessage", &params) {
                 Err(Fault::Unavailable(error)) => return Err(error),
                 // A deleted topic must not swallow a request for approval.
                 Err(Fault::Refused { code: 400, error })
@@ -240,7 +237,8 @@ impl Channel for Telegram<'_> {
                 outcome => drop(self.try_to("send a message", outcome)),
             }
         }
-        message.photos.iter().try_for_each(|photo| self.send_photo(place, photo))
+        message.photos.iter().for_each(|photo| self.send_photo(place, photo));
+        Ok(())
     }
 
     fn open_topic(&self, within: Place, title: &str) -> Place {
@@ -252,8 +250,8 @@ impl Channel for Telegram<'_> {
             .chat_id(within.chat)
             .name(text::headline(title, 60))
             .build();
-        let topic =
-            self.try_to("open a topic", self.api.call(|| self.api.bot.create_forum_topic(&params)));
+        let topic: Option<ForumTopic> =
+            self.try_to("open a topic", self.api.ask("createForumTopic", &params));
         Place { topic: topic.map(|topic| topic.message_thread_id), ..within }
     }
 
@@ -262,7 +260,7 @@ impl Channel for Telegram<'_> {
             .chat_id(place.chat)
             .maybe_message_thread_id(place.topic);
         let params = params.action(ChatAction::Typing).build();
-        self.try_to("show typing", self.api.call(|| self.api.bot.send_chat_action(&params)));
+        self.try_to("show typing", self.api.tell("sendChatAction", &params));
     }
 
     fn offer(&self, commands: &[(String, String)]) {
@@ -272,7 +270,7 @@ impl Channel for Telegram<'_> {
         let params = SetMyCommandsParams::builder()
             .commands(commands.iter().take(100).map(command).collect())
             .build();
-        self.try_to("set the menu", self.api.call(|| self.api.bot.set_my_commands(&params)));
+        self.try_to("set the menu", self.api.tell("setMyCommands", &params));
     }
 }
 

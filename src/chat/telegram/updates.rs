@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use frankenstein::AsyncTelegramApi;
 use frankenstein::methods::GetUpdatesParams;
 use frankenstein::types::AllowedUpdate;
 use jiff::{SignedDuration, Timestamp};
@@ -47,7 +46,7 @@ impl Updates {
             .timeout(POLL_SECONDS)
             .allowed_updates(vec![AllowedUpdate::Message, AllowedUpdate::CallbackQuery])
             .build();
-        self.fetched = api.call(|| api.bot.request("getUpdates", Some(&params)))?;
+        self.fetched = api.ask("getUpdates", &params)?;
         self.fetched.retain(|update| update["update_id"].as_i64() >= offset);
         Ok(())
     }

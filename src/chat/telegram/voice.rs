@@ -21,21 +21,15 @@ pub fn transcribe(api: &Api, config: &Config, file_id: &str) -> Result<String> {
     // The name tells the server the format. Telegram's own `.oga` is not one that all accept.
     let audio = Part::bytes(api.download(file_id)?).file_name("voice.ogg");
     let form = Form::new().text("model", config.get(&TRANSCRIPTION_MODEL)?).part("file", audio);
-    let mut request = api
-        .bot
-        .client
-        .post(format!("{}/audio/transcriptions", base.trim_end_matches('/')))
-        .multipart(form);
+    let url = format!("{}/audio/transcriptions", base.trim_end_matches('/'));
+    let mut request = api.http.post(url).multipart(form);
     if let Some(key) = config.get(&TRANSCRIPTION_KEY)? {
         secrets::remember(&key);
         request = request.bearer_auth(key);
     }
-    let answer = api
-        .wait_for(async { request.send().await?.error_for_status()?.json::<Transcript>().await })?;
-    let text = answer
-        .map_err(reqwest::Error::without_url)
-        .context("cannot transcribe the voice note")?
-        .text;
+    let doing = "cannot transcribe the voice note";
+    let Transcript { text } =
+        serde_json::from_slice(&api.fetch(request).context(doing)?).context(doing)?;
     match text.trim() {
         "" => Err(Error::new("no words were heard in the voice note")),
         text => Ok(text.to_owned()),

@@ -204,3 +204,20 @@ fn a_document_is_refused_aloud_and_an_old_photo_stays_only_for_its_run() {
     wait_for("the second start", || telegram.calls("setMyCommands").len() == 2);
     assert_eq!(photos().len(), 1);
 }
+
+#[test]
+fn a_report_is_sent_again_after_an_outage_but_not_for_a_receipt_of_an_unknown_shape() {
+    let telegram = Telegram::start();
+    let project = connected(Project::with_team(), &telegram);
+    let agent = format!("until test -e \"$HOME/go\"; do sleep 0.1; done{BUILDER}");
+    let _bot = Bot::start(&project, &agent);
+    telegram.say(ANN, PRIVATE, "/run tester, build it");
+    telegram.expect("Started run");
+    let too_long = json!("x".repeat(21 << 20));
+    let receipt = json!({"ok": true, "result": {"from_the_future": true}});
+    telegram.state().refusals.extend([(502, too_long), (200, receipt)]);
+    project.write(project.home.join("go"), "");
+    telegram.expect("is done");
+    assert!(log(&project).contains("limit of 20 MiB"));
+    assert!(!json!(telegram.calls("sendMessage")).to_string().contains("I made"));
+}

@@ -190,7 +190,9 @@ fn the_end_of_a_long_log_that_is_not_text_reaches_the_member() {
 fn a_dry_run_needs_to_write_nothing_here_either() {
     let github = github();
     github.assigned("A");
+    github.assigned("B");
     github.project.write(".git/squad", "A file, so that nothing can be made under it.");
-    github.execute(WORKER, &["--dry-run", "--sentinel-file", "on"]).success().says("#1 started");
+    let outcome = github.execute(WORKER, &["--dry-run", "--sentinel-file", "on"]).success();
+    assert!(!outcome.says("#1 started").stderr.contains("#2 started"), "one runs at a time");
     assert!(!github.project.exists("on"));
 }
