@@ -11,8 +11,8 @@ use super::tree::Tree;
 use super::{Cancel, Mark};
 use crate::{Error, Result, ResultExt, text};
 
-const MAX_LINE_BYTES: u64 = 16 << 20;
-const MAX_OUTPUT_BYTES: usize = 256 << 20;
+pub const MAX_LINE_BYTES: u64 = 16 << 20;
+pub const MAX_OUTPUT_BYTES: usize = 256 << 20;
 /// How long to read on after the end, in case a process that escaped holds a pipe open.
 const DRAIN: Duration = Duration::from_secs(1);
 

@@ -43,7 +43,10 @@ pub fn choose(
         return only(Arc::new(AgentCommand(Program::parse(line, workspace)?)), "your own command");
     }
 
-    let acp = preferences.acp_cmd.clone().map(|command| Backend::Acp { id: "acp".into(), command });
+    let acp = preferences
+        .acp_cmd
+        .clone()
+        .map(|command| Backend::Acp { id: Backend::UNNAMED_ACP.into(), command });
     let home = match (&acp, config.or(preferences.runtime.clone().map(Some), &RUNTIME)?) {
         (Some(acp), _) => Some((acp, "--acp-cmd")),
         (None, Some(id)) if id.eq_ignore_ascii_case(Mock::ID) => {
@@ -152,11 +155,7 @@ struct Pick<'a> {
 
 impl<'a> Pick<'a> {
     fn new(backend: &'a Backend, model: &str) -> Self {
-        let model = match Tier::from_alias(model) {
-            Some(tier) => backend.tiers().get(tier),
-            None => Some(model).filter(|model| !model.is_empty()),
-        };
-        Self { backend, model: model.map(|model| backend.serves().spell(model)) }
+        Self { backend, model: backend.model_named(model) }
     }
 
     fn open(self, workspace: &Workspace, preferences: &Preferences, why: String) -> Result<Choice> {

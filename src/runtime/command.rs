@@ -7,9 +7,13 @@ use crate::process::{Excerpt, Exit, Job, Stream};
 
 pub struct AgentCommand(pub Program);
 
+impl AgentCommand {
+    pub const ID: &str = "command";
+}
+
 impl Runtime for AgentCommand {
     fn id(&self) -> &str {
-        "command"
+        Self::ID
     }
 
     fn take_turn(

@@ -1,6 +1,6 @@
 //! A scripted agent that calls no model, for tests and free rehearsals.
 //!
-//! A script maps a step's id, a member's id or `*` to what each turn does. The last turn repeats.
+//! A script maps a step's id, a member or `*` to what each turn does. The last turn repeats.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{Access, Activity, Expects, Failure, Reply, Runtime, Turn, Usage};
 use crate::clock::Span;
 use crate::process::Cancel;
-use crate::team::{RoleKind, Team};
+use crate::team::{RoleKind, Team, draft};
 use crate::{Error, Result, files, text};
 
 #[derive(Debug, Default)]
@@ -62,7 +62,15 @@ impl Mock {
         let run = turn.workspace.inside_run.as_ref();
         let step = run.map(|run| run.step.as_str());
         let member = run.and_then(|run| Some(run.member.as_ref()?.as_str()));
-        let scenes = [step, member, Some("*")].into_iter().find_map(|name| self.script.get(name?));
+        // `--member backend` may mean a member of another id, and so may a script.
+        let by_role = || {
+            let team = Team::load(&turn.workspace.store).ok()?;
+            let is_meant =
+                |name: &str| team.member(name).is_ok_and(|one| Some(one.id.as_str()) == member);
+            self.script.iter().find_map(|(name, scenes)| is_meant(name).then_some(scenes))
+        };
+        let by_id = [step, member].into_iter().find_map(|name| self.script.get(name?));
+        let scenes = by_id.or_else(by_role).or(self.script.get("*"));
         let scene =
             scenes.and_then(|scenes| scenes.get(turn.turns_before as usize).or(scenes.last()));
         scene.cloned().unwrap_or_default()
@@ -130,6 +138,10 @@ fn stock_reply(turn: &Turn<'_>) -> Result<String> {
     const NOTE: &str =
         "This is the mock runtime: no model was asked, and no work was done or judged.";
     Ok(match turn.expects {
+        Expects::Anything if turn.prompt.contains(draft::ROLE) => {
+            let team = "members: [{role: lead}, {role: fullstack}, {role: tester}]";
+            format!("{NOTE}\n\n{}", text::fenced("yaml", team))
+        }
         Expects::Anything => NOTE.to_owned(),
         Expects::Verdict => format!("{NOTE}\n\nVERDICT: PASS"),
         Expects::Plan => {

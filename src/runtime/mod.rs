@@ -17,13 +17,13 @@ mod registry;
 mod transcript;
 mod turn;
 mod usage;
-mod worktree;
 
 use std::sync::Arc;
 
 pub use agent::Cli;
 pub use api::greet;
 pub use choose::{Wants, choose};
+pub use command::AgentCommand;
 pub use mock::Mock;
 pub use preferences::Preferences;
 pub use program::Program;

@@ -10,7 +10,7 @@ use super::mock::Mock;
 use super::models::{Prices, Serves, Tiers};
 use super::policy::Policy;
 use super::provider::Provider;
-use super::{Preferences, Program, Runtime};
+use super::{AgentCommand, Preferences, Program, Runtime, Tier};
 use crate::config::keys::runtime::ACP_AGENTS;
 use crate::{Error, Result, Workspace};
 
@@ -26,6 +26,9 @@ pub enum Backend {
 }
 
 impl Backend {
+    /// The id of the agent that `--acp-cmd` gives.
+    pub(super) const UNNAMED_ACP: &str = "acp";
+
     pub fn id(&self) -> &str {
         match self {
             Self::Cli(cli, _) => cli.id,
@@ -56,6 +59,15 @@ impl Backend {
             Self::Acp { .. } => Tiers::NONE,
             Self::Api(provider) => provider.tiers(),
         }
+    }
+
+    /// Its own spelling of a model, a built-in alias or a tier. `None` is its default.
+    pub fn model_named(&self, name: &str) -> Option<String> {
+        let model = match Tier::from_alias(name) {
+            Some(tier) => self.tiers().get(tier),
+            None => Some(name).filter(|name| !name.is_empty()),
+        };
+        model.map(|model| self.serves().spell(model))
     }
 
     /// The model that we must name when the user names none.
@@ -152,5 +164,6 @@ impl Registry {
 
 /// Whether a built-in runtime has this id, so that no provider can.
 pub(super) fn is_reserved(id: &str) -> bool {
-    [Mock::ID, "command", "acp"].contains(&id) || Cli::ALL.iter().any(|cli| cli.id == id)
+    [Mock::ID, AgentCommand::ID, Backend::UNNAMED_ACP].contains(&id)
+        || Cli::ALL.iter().any(|cli| cli.id == id)
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::fault::{Cause, Fault, Tail};
 use super::{Activity, Failure, Reply, Turn, Usage};
 use crate::process::{Cancel, Exit};
-use crate::{Error, Result, ResultExt, files, text};
+use crate::{Error, Result, ResultExt, files, secrets, text};
 
 /// Agents retry a failing request for minutes. After this many failures with no work to lose, the
 /// engine takes over, as it has other models to try.
@@ -70,9 +70,16 @@ impl<'a> Transcript<'a> {
         (self.report)(activity);
     }
 
-    /// Takes the conversation's id from `id`, if that is text.
+    /// Takes the conversation's id from `id`, if that can be passed back as a CLI's argument.
     pub fn identify(&mut self, id: &Value) {
-        self.conversation = id.as_str().map(str::to_owned).or(self.conversation.take());
+        let is_argument = |id: &&str| {
+            id.starts_with(char::is_alphanumeric)
+                && id.len() <= 200
+                && !id.contains(char::is_control)
+        };
+        if let Some(id) = id.as_str().filter(is_argument) {
+            self.conversation = Some(id.to_owned());
+        }
     }
 
     pub fn said(&mut self, message: &str) {
@@ -190,7 +197,12 @@ pub fn describe(tool: &str, arguments: &Value, turn: &Turn<'_>) -> String {
     let subject = subject
         .replace(&format!("{}{}", turn.workspace.cwd.display(), std::path::MAIN_SEPARATOR), "");
     let tool = tool.trim_start_matches("mcp__").replace("__", " ").to_lowercase();
-    text::headline(&crate::secrets::redact(&format!("{tool} {subject}")), 120)
+    in_brief(&format!("{tool} {subject}"))
+}
+
+/// One short line. Secrets go first, as a key that is cut short is no longer recognised.
+pub fn in_brief(action: &str) -> String {
+    text::headline(&secrets::redact(action), 120)
 }
 
 /// The text at a place in an event, or nothing. Agents add and drop fields between versions.

@@ -1,5 +1,6 @@
 //! One turn of an agent: what it is given, what it reports, and how it ends.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,7 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Usage;
 use crate::process::Cancel;
-use crate::{Error, Workspace};
+use crate::{Error, Result, Workspace, files};
+
+/// The name under which every agent knows our MCP server.
+pub const SERVER: &str = "squad";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -67,6 +71,30 @@ pub struct Turn<'a> {
     /// Puts a yes-or-no question to the user, if one is at a terminal.
     pub ask: Option<&'a (dyn Fn(&str) -> bool + Sync)>,
     pub cancel: &'a Cancel,
+}
+
+impl Turn<'_> {
+    /// The root of the checkout. In a monorepo the agent works below it.
+    pub(super) fn worktree(&self) -> &Path {
+        self.workspace.inside_run.as_ref().map_or(&self.workspace.cwd, |run| &run.worktree)
+    }
+
+    /// A path that an agent gave, unless it or a link in it leads out of the worktree or into `.git`.
+    pub(super) fn path(&self, given: &Path) -> Result<PathBuf> {
+        let root = self.worktree();
+        match given.strip_prefix(root) {
+            Ok(from_root) => files::join_within(root, from_root, root),
+            Err(_) => files::join_within(&self.workspace.cwd, given, root),
+        }
+    }
+
+    /// The prompt, for agents that take one starting with `/`, `!` or `$` for a command of their own.
+    pub(super) fn message(&self) -> Cow<'_, str> {
+        match self.prompt.trim_start().starts_with(['/', '!', '$']) {
+            true => format!("Your task:\n\n{}", self.prompt).into(),
+            false => self.prompt.into(),
+        }
+    }
 }
 
 /// Something that happened during a turn.

@@ -28,7 +28,7 @@ enum Status {
     Ok,
     /// Only some commands are affected.
     Warning,
-    Fault,
+    Error,
 }
 
 #[derive(Serialize)]
@@ -60,13 +60,13 @@ impl Findings {
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let mut findings = Findings::default();
-    findings.add("git", Status::Fault, git(&cx.env));
+    findings.add("git", Status::Error, git(&cx.env));
     findings.add("path", Status::Warning, path(&cx.env));
     match cx.workspace() {
         Ok(workspace) => project(workspace, args.offline, &mut findings),
-        Err(error) => findings.add("project", Status::Fault, Err(error)),
+        Err(error) => findings.add("project", Status::Error, Err(error)),
     }
-    let is_healthy = findings.0.iter().all(|finding| finding.status != Status::Fault);
+    let is_healthy = findings.0.iter().all(|finding| finding.status != Status::Error);
     cx.answer(&serde_json::json!({"ok": is_healthy, "checks": findings.0}), || render(&findings))?;
     Ok(if is_healthy { Exit::Done } else { Exit::Failed })
 }
@@ -76,7 +76,7 @@ fn render(findings: &Findings) -> String {
         let status = match finding.status {
             Status::Ok => ui::good("ok"),
             Status::Warning => ui::caution("warning"),
-            Status::Fault => ui::bad("fault"),
+            Status::Error => ui::bad("error"),
         };
         let mut margin = [status, finding.check.clone()];
         let fixes = finding.fixes.iter().map(|fix| format!("{} {fix}", ui::code("fix:")));
@@ -88,25 +88,25 @@ fn render(findings: &Findings) -> String {
 }
 
 fn project(workspace: &Workspace, offline: bool, findings: &mut Findings) {
-    findings.add("repository", Status::Fault, repository(workspace));
+    findings.add("repository", Status::Error, repository(workspace));
     let team = Team::load(&workspace.store).map(|team| text::count(team.agents().count(), "agent"));
-    findings.add("team", Status::Fault, team);
+    findings.add("team", Status::Error, team);
     let valid = settings::all().try_for_each(|setting| workspace.config.lookup(setting).map(drop));
-    findings.add("settings", Status::Fault, valid.map(|()| "valid".into()));
+    findings.add("settings", Status::Error, valid.map(|()| "valid".into()));
     for setting in workspace.config.ignored() {
         let error = Error::new(format!("the project sets `{}`, which is ignored", setting.name))
             .hint(format!("only you can set it: `squad config set --user {} VALUE`", setting.name));
         findings.add("settings", Status::Warning, Err(error));
     }
     agents(workspace, offline, findings);
-    findings.add("keys", Status::Fault, key_file(&workspace.env));
+    findings.add("keys", Status::Error, key_file(&workspace.env));
     match github::Client::connect(workspace, None) {
         Ok(client) if offline => {
             findings.add("github", Status::Ok, Ok(format!("{}, not asked", client.repo())))
         }
         Ok(client) => findings.add(
             "github",
-            Status::Fault,
+            Status::Error,
             client.repository().map(|_| client.repo().to_string()),
         ),
         Err(error) => {
@@ -154,7 +154,7 @@ fn agents(workspace: &Workspace, offline: bool, findings: &mut Findings) {
     let default = choice.as_ref().ok().map(|choice| choice.runtime.id().to_owned());
     findings.add(
         "agent",
-        Status::Fault,
+        Status::Error,
         choice.map(|choice| format!("{} ({})", choice.runtime.id(), choice.why)),
     );
     let Ok(registry) = Registry::load(workspace) else { return };
@@ -177,7 +177,7 @@ fn agents(workspace: &Workspace, offline: bool, findings: &mut Findings) {
         let is_default = default.as_deref() == Some(backend.id());
         findings.add(
             backend.id(),
-            if is_default { Status::Fault } else { Status::Warning },
+            if is_default { Status::Error } else { Status::Warning },
             outcome,
         );
     }
@@ -213,7 +213,7 @@ fn workflows(workspace: &Workspace) -> Result<String> {
         .filter(|name| root.join(".github/workflows").join(name).is_file())
         .collect();
     if found.is_empty() {
-        return Ok("none of Squad's triages issues".into());
+        return Ok("none competes with `squad watch`".into());
     }
     Err(Error::new(format!("Squad's own workflows also triage issues: {}", found.join(", ")))
         .hint("before you use `squad watch`, delete them from .github/workflows or run `gh workflow disable` on each"))

@@ -21,19 +21,19 @@ pub struct RuntimeFlags {
     #[arg(long, value_name = "CMD", conflicts_with_all = ["runtime", "acp_cmd", "mock_script"])]
     agent_cmd: Option<String>,
     /// Run an agent that speaks the Agent Client Protocol
-    #[arg(long, value_name = "CMD", conflicts_with_all = ["runtime", "mock_script"])]
+    #[arg(long, value_name = "CMD", conflicts_with_all = ["runtime", "mock_script"], hide_short_help = true)]
     acp_cmd: Option<String>,
     /// Rehearse with the mock runtime, which follows this script
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
     mock_script: Option<PathBuf>,
     /// More arguments for the Copilot CLI, split into words with no shell
-    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, hide_short_help = true)]
     copilot_flags: Option<String>,
     /// What to do when a direct-API or ACP agent wants to run a risky command
-    #[arg(long, value_name = "WHEN")]
+    #[arg(long, value_name = "WHEN", hide_short_help = true)]
     approval: Option<Approval>,
     /// Let an agent that may edit run any command, with no sandbox
-    #[arg(long, conflicts_with = "approval")]
+    #[arg(long, conflicts_with = "approval", hide_short_help = true)]
     allow_all: bool,
 }
 

@@ -2,9 +2,9 @@ use serde_json::{Map, Value, json};
 
 use crate::cli::{Context, Exit, ui};
 use crate::runtime::models::{Aliases, Prices};
-use crate::runtime::{self, Backend, Preferences, Registry, Wants};
+use crate::runtime::{self, Backend, Mock, Preferences, Registry, Wants};
 use crate::team::Team;
-use crate::{Result, Workspace};
+use crate::{Error, Result, Workspace};
 
 /// Show model aliases, tiers and each member's model, or list one runtime's models
 #[derive(clap::Args)]
@@ -19,6 +19,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let workspace = cx.workspace()?;
     let registry = Registry::load(workspace)?;
     match args.runtime {
+        Some(id) if id.eq_ignore_ascii_case(Mock::ID) => {
+            Err(Error::new("the mock runtime has no models").hint("it rehearses without one"))
+        }
         Some(id) => list(registry.get(&id)?, workspace, cx),
         None => overview(&registry, workspace, cx),
     }
@@ -54,7 +57,10 @@ fn overview(registry: &Registry, workspace: &Workspace, cx: &Context) -> Result<
         }
     }
     let answer = json!({
-        "aliases": aliases.iter().map(|(alias, model, price)| json!({"alias": alias, "model": model, "price": price})).collect::<Value>(),
+        "aliases": aliases.iter().map(|(alias, model, price)| {
+            let price = price.map(|price| json!({"input": price.input, "output": price.output}));
+            json!({"alias": alias, "model": model, "price": price})
+        }).collect::<Value>(),
         "tiers": registry.ready().map(|backend| (backend.id().to_owned(), json!(backend.tiers()))).collect::<Map<_, _>>(),
         "members": members.iter().map(|(id, choice)| {
             json!({"member": id, "runtime": choice.runtime.id(), "model": choice.model, "why": choice.why})
@@ -65,7 +71,7 @@ fn overview(registry: &Registry, workspace: &Workspace, cx: &Context) -> Result<
         |model: Option<&str>| model.map_or_else(|| ui::dim("its default"), str::to_owned);
     let aliases = aliases.iter().map(|(alias, model, price)| {
         let price = price.map_or("unknown".into(), |price| {
-            format!("${} in, ${} out", price.input, price.output)
+            format!("${:.2} in, ${:.2} out", price.input, price.output)
         });
         vec![ui::code(alias), model.to_string(), price]
     });

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use crate::cli::{Context, Exit, ui};
 use crate::config::Config;
 use crate::config::keys::runtime::{ProviderEntry, Wire};
+use crate::runtime::Backend;
+use crate::runtime::models::Aliases;
 use crate::runtime::provider::{Provider, keys};
 use crate::{Error, Result, ResultExt, runtime, text};
 
@@ -27,18 +29,25 @@ enum Action {
     Add(Add),
     /// Save a provider's key, from a hidden prompt or stdin
     #[command(after_help = "Example:\n  squad providers set-key openai < key.txt")]
-    SetKey { id: String },
+    SetKey {
+        /// A preset's id, or one that you added
+        id: String,
+    },
     /// Check a provider's address, key and model with one small request
     #[command(after_help = "Example:\n  squad providers test anthropic")]
     Test {
+        /// A preset's id, or one that you added
         id: String,
-        /// The model to try, in place of the provider's default
+        /// The model to try in place of the provider's default: a name, an alias or a tier
         #[arg(long)]
         model: Option<String>,
     },
     /// Forget a provider's settings and its saved key
     #[command(after_help = "Example:\n  squad providers remove local")]
-    Remove { id: String },
+    Remove {
+        /// A preset's id, or one that you added
+        id: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -72,7 +81,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         Action::SetKey { id } => set_key(&find(&id, cx)?, cx),
         Action::Test { id, model } => test(&find(&id, cx)?, model, cx),
         Action::Remove { id } => {
-            if !Provider::remove(&cx.env, &id)? {
+            if !Provider::remove(&cx.env, &id.to_lowercase())? {
                 return Err(Error::new(format!("nothing is saved for `{id}`"))
                     .hint("`squad providers list` shows them"));
             }
@@ -82,8 +91,12 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
 }
 
 /// Providers are the user's, so no repository is opened.
+fn settings(cx: &Context) -> Result<Config> {
+    Config::for_user(&cx.env, &cx.location.overrides)
+}
+
 fn all(cx: &Context) -> Result<Vec<Provider>> {
-    Provider::all(&cx.env, &Config::for_user(&cx.env, &cx.location.overrides)?)
+    Provider::all(&cx.env, &settings(cx)?)
 }
 
 fn find(id: &str, cx: &Context) -> Result<Provider> {
@@ -149,7 +162,7 @@ fn set_key(provider: &Provider, cx: &Context) -> Result<Exit> {
     } else {
         cx.text("key on stdin", &["-".to_owned()])?
     };
-    keys::save(&cx.env, &provider.id, Some(&key))?;
+    keys::save(&cx.env, &provider.id, &key)?;
     if cx.env.get(&provider.key_variable).is_some() {
         ui::warn(format_args!(
             "{} is set, and is used in place of the saved key",
@@ -163,8 +176,11 @@ fn set_key(provider: &Provider, cx: &Context) -> Result<Exit> {
 }
 
 fn test(provider: &Provider, model: Option<String>, cx: &Context) -> Result<Exit> {
-    let model = model.or(provider.model.clone()).ok_or_else(|| provider.no_model())?;
-    let (model, started) = (provider.serves().spell(&model), Instant::now());
+    let aliases = Aliases::load(&settings(cx)?)?;
+    let named = model.as_deref().map(|name| aliases.expand(name.trim())).transpose()?;
+    let backend = Backend::Api(Box::new(provider.clone()));
+    let model = named.and_then(|name| backend.model_named(name)).or(provider.model.clone());
+    let (model, started) = (model.ok_or_else(|| provider.no_model())?, Instant::now());
     let reply = runtime::greet(provider, &model)?;
     let seconds = started.elapsed().as_secs_f64();
     cx.answer(

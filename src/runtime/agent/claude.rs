@@ -5,12 +5,13 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{
-    Cli, Dialect, Permissions, SERVER, Setup, instructions, scratch_file, server_file, streaming,
-};
+use super::handover::{instructions, scratch_file, server_file};
+use super::streaming::{Dialect, Permissions, Setup};
+use super::{Cli, Protocol};
 use crate::runtime::fault::Fault;
 use crate::runtime::models::{Serves, Tiers, Tokens};
 use crate::runtime::transcript::{Transcript, count_of, items_of, text_of};
+use crate::runtime::turn::SERVER;
 use crate::runtime::{Activity, Turn};
 use crate::{Result, files};
 
@@ -22,7 +23,7 @@ pub const CLI: Cli = Cli {
     serves: Serves::ClaudeCode,
     tiers: Tiers::new("haiku", "opus"),
     listing: None,
-    open: streaming::<Claude>,
+    protocol: Protocol::Events(|| Box::new(Claude::default())),
 };
 
 #[derive(Default)]

@@ -4,11 +4,13 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Cli, Dialect, Permissions, SERVER, Setup, streaming};
+use super::streaming::{Dialect, Permissions, Setup};
+use super::{Cli, Protocol};
 use crate::Result;
 use crate::runtime::fault::Fault;
 use crate::runtime::models::{Maker, Serves, Tiers, Tokens};
 use crate::runtime::transcript::{Transcript, count_of, items_of, text_of};
+use crate::runtime::turn::SERVER;
 use crate::runtime::{Activity, Turn};
 
 pub const CLI: Cli = Cli {
@@ -19,10 +21,9 @@ pub const CLI: Cli = Cli {
     serves: Serves::Only(Maker::OpenAi),
     tiers: Tiers::new("gpt-6-luna", "gpt-6-astra"),
     listing: Some((&["debug", "models"], models)),
-    open: streaming::<Codex>,
+    protocol: Protocol::Events(|| Box::new(Codex)),
 };
 
-#[derive(Default)]
 struct Codex;
 
 impl Dialect for Codex {

@@ -6,10 +6,13 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{Cli, Dialect, Permissions, SERVER, Setup, scratch_file, server_file, streaming};
+use super::handover::{scratch_file, server_file};
+use super::streaming::{Dialect, Permissions, Setup};
+use super::{Cli, Protocol};
 use crate::runtime::fault::Fault;
 use crate::runtime::models::{Serves, Tiers, Tokens};
 use crate::runtime::transcript::{Transcript, count_of, text_of};
+use crate::runtime::turn::SERVER;
 use crate::runtime::{Activity, Turn};
 use crate::{Result, files};
 
@@ -21,7 +24,7 @@ pub const CLI: Cli = Cli {
     serves: Serves::Copilot,
     tiers: Tiers::new("haiku", "opus"),
     listing: Some((&["help", "config"], models)),
-    open: streaming::<Copilot>,
+    protocol: Protocol::Events(|| Box::new(Copilot::default())),
 };
 
 const WRITE_TOOLS: [&str; 4] = ["create", "edit", "apply_patch", "str_replace_editor"];

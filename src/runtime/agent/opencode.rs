@@ -4,10 +4,13 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{Cli, Dialect, Permissions, SERVER, Setup, instructions, server_env, streaming};
+use super::handover::{instructions, server_env};
+use super::streaming::{Dialect, Permissions, Setup};
+use super::{Cli, Protocol};
 use crate::runtime::fault::Fault;
 use crate::runtime::models::{Serves, Tiers, Tokens};
 use crate::runtime::transcript::{Transcript, count_of, text_of};
+use crate::runtime::turn::SERVER;
 use crate::runtime::{Activity, Turn};
 use crate::{Result, text};
 
@@ -19,14 +22,13 @@ pub const CLI: Cli = Cli {
     serves: Serves::Qualified,
     tiers: Tiers::NONE,
     listing: Some((&["models"], |list| list.lines().map(str::to_owned).collect())),
-    open: streaming::<OpenCode>,
+    protocol: Protocol::Events(|| Box::new(OpenCode)),
 };
 
 const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 const AGENT: &str = "squad-member";
 const LOOKING: [&str; 6] = ["ls", "pwd", "git status", "git diff", "git log", "git show"];
 
-#[derive(Default)]
 struct OpenCode;
 
 impl Dialect for OpenCode {
@@ -126,7 +128,7 @@ impl Dialect for OpenCode {
         }
     }
 
-    fn stderr(&mut self, line: &str, transcript: &mut Transcript<'_>) {
+    fn log(&mut self, line: &str, transcript: &mut Transcript<'_>) {
         if let Some((_, said)) =
             line.split_once("error.error=").filter(|_| line.contains("stream error"))
         {

@@ -1,5 +1,7 @@
 //! One model's end of a conversation, on genai.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -16,11 +18,14 @@ use crate::runtime::provider::Provider;
 use crate::{Result, ResultExt};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
+/// With an event for each token, the longest replies that models give take a third of this.
+const MAX_REPLY_BYTES: usize = 128 << 20;
 
 pub struct Client<'a> {
     provider: &'a Provider,
     inner: genai::Client,
     executor: tokio::runtime::Runtime,
+    max_reply_bytes: usize,
 }
 
 impl<'a> Client<'a> {
@@ -36,7 +41,7 @@ impl<'a> Client<'a> {
             .with_reqwest(http)
             .build()
             .context("cannot set up the model client")?;
-        Ok(Self { provider, inner, executor: executor::new()? })
+        Ok(Self { provider, inner, executor: executor::new()?, max_reply_bytes: MAX_REPLY_BYTES })
     }
 
     fn address(&self) -> (Endpoint, AuthData) {
@@ -56,7 +61,12 @@ impl<'a> Client<'a> {
         let (endpoint, auth) = self.address();
         let target =
             ServiceTarget { endpoint, auth, model: ModelIden::new(self.provider.adapter, model) };
+        let received = Arc::new(AtomicUsize::new(0));
+        let counter = Arc::clone(&received);
         let options = ChatOptions::default()
+            .with_raw_frame_fn(move |_, frame| {
+                counter.fetch_add(frame.data.len(), Ordering::Relaxed);
+            })
             .with_capture_usage(true)
             .with_capture_content(true)
             .with_capture_reasoning_content(true)
@@ -71,6 +81,12 @@ impl<'a> Client<'a> {
             let mut stream =
                 self.inner.exec_chat_stream(target, request, Some(&options)).await?.stream;
             while let Some(event) = stream.next().await {
+                if received.load(Ordering::Relaxed) > self.max_reply_bytes {
+                    let limit = self.max_reply_bytes >> 20;
+                    return Err(genai::Error::Internal(format!(
+                        "its reply passed the limit of {limit} MiB"
+                    )));
+                }
                 match event? {
                     ChatStreamEvent::End(end) => return Ok(end),
                     _ => alive(),
@@ -102,7 +118,9 @@ impl<'a> Client<'a> {
     }
 
     fn fault(&self, error: &genai::Error) -> Fault {
-        use genai::Error::{ChatResponse, HttpError, WebAdapterCall, WebModelCall, WebStream};
+        use genai::Error::{
+            ChatResponse, HttpError, Internal, WebAdapterCall, WebModelCall, WebStream,
+        };
         use genai::webc::Error::{Reqwest, ResponseFailedStatus};
         let unreachable = |cause: &(dyn std::error::Error + 'static)| {
             let root =
@@ -129,6 +147,7 @@ impl<'a> Client<'a> {
             WebAdapterCall { webc_error: Reqwest(cause), .. }
             | WebModelCall { webc_error: Reqwest(cause), .. } => unreachable(cause),
             ChatResponse { body, .. } => Fault::new(None, &body.to_string()).passing(),
+            Internal(said) => Fault::new(None, said),
             other => Fault::new(None, &other.to_string()),
         }
     }
@@ -150,7 +169,39 @@ fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+
     use super::*;
+    use crate::Env;
+    use crate::config::Config;
+
+    #[test]
+    fn a_reply_that_never_ends_is_cut_off_at_the_limit() {
+        struct Endless(std::iter::Cycle<std::vec::IntoIter<u8>>);
+        impl Read for Endless {
+            fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+                buffer.iter_mut().zip(&mut self.0).for_each(|(byte, next)| *byte = next);
+                Ok(buffer.len())
+            }
+        }
+        let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+        let setting = format!(r#"{{"own": {{"url": "http://{}"}}}}"#, server.server_addr());
+        std::thread::spawn(move || {
+            let delta =
+                serde_json::json!({"choices": [{"delta": {"content": "on ".repeat(2_000)}}]});
+            let events = Endless(format!("data: {delta}\n\n").into_bytes().into_iter().cycle());
+            let response = tiny_http::Response::empty(200).with_data(events, None);
+            server.recv().unwrap().respond(response).ok();
+        });
+        let env = Env::default().with("SQUAD_PROVIDERS", setting);
+        let providers = Provider::all(&env, &Config::for_user(&env, &[]).unwrap()).unwrap();
+        let client = Client { max_reply_bytes: 1 << 20, ..Client::new(&providers[0]).unwrap() };
+
+        let sent = client.send("any", ChatRequest::from_user("Hi"), &Cancel::default(), || {});
+        let fault = sent.unwrap().unwrap_err();
+        assert_eq!(fault.message, "its reply passed the limit of 1 MiB");
+        assert!(!fault.may_pass());
+    }
 
     #[test]
     fn retry_after_is_read_in_each_form() {

@@ -1,6 +1,7 @@
 //! What tokens cost, for runtimes that report only counts.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::Result;
 use crate::config::Config;
@@ -40,6 +41,10 @@ const LIST: &[(&str, [f64; 4])] = &[
     ("mistral-small-2603", [0.15, 0.6, 0.015, 0.15]),
 ];
 
+/// Any other figure is unknown. A negative one would lift a cap, and a sum of vast ones is infinite,
+/// which a journal cannot hold.
+const CREDIBLE_COST: Range<f64> = 0.0..1e9;
+
 /// Counts as most APIs give them.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Tokens {
@@ -73,6 +78,7 @@ impl Tokens {
 
     /// For a runtime that says what it cost.
     pub fn costing(self, cost: Option<f64>) -> Usage {
+        let cost = cost.filter(|dollars| CREDIBLE_COST.contains(dollars));
         Usage { known_cost: cost.unwrap_or(0.0), unpriced: cost.is_none(), ..self.at(None) }
     }
 }

@@ -38,9 +38,15 @@ impl Policy {
 
     /// The words of each command that needs no approval. More arguments may follow them.
     pub fn prefixes(&self, gates: &[String]) -> Vec<Vec<String>> {
-        let commands =
-            gates.iter().chain(&self.allowed).filter_map(|line| shell::parse(line)).flatten();
-        commands.map(|command| command.words).filter(|words| !words.is_empty()).collect()
+        let commands = |lines: &[String]| -> Vec<Vec<String>> {
+            let commands = lines.iter().filter_map(|line| shell::parse(line)).flatten();
+            commands.map(|command| command.words).filter(|words| !words.is_empty()).collect()
+        };
+        // A gate with `CI=1;` or `| sh` in it is not meant to allow whatever follows those words.
+        let mut prefixes = commands(gates);
+        prefixes.retain(|words| !risk::runs_what_follows(words));
+        prefixes.extend(commands(&self.allowed));
+        prefixes
     }
 
     /// Whether `line` may run, asking the user if need be. The error tells the agent why not.
@@ -182,6 +188,14 @@ mod tests {
         all(&lines, |risk| risk == Risk::Inspects);
         assert_eq!(risk("npm test; node a.js"), Risk::Ordinary);
         assert_eq!(risk("git -c core.pager=x log"), Risk::Ordinary);
+    }
+
+    #[test]
+    fn the_shells_own_words_in_a_gate_allow_no_other_command() {
+        let gate = "CI=1; if make\nthen\ncat a | sh; ls | xargs; sh check.sh; CI=1 make test\nfi";
+        let prefixes = Policy::default().prefixes(&[gate.into()]);
+        let prefixes: Vec<String> = prefixes.iter().map(|words| words.join(" ")).collect();
+        assert_eq!(prefixes, ["if make", "cat a", "ls", "sh check.sh", "CI=1 make test", "fi"]);
     }
 
     proptest! {

@@ -23,6 +23,18 @@ pub fn of_command(command: &Simple, worktree: &Path) -> Risk {
     Judge { worktree, depth: 0 }.command(command)
 }
 
+/// Whether more arguments after `words` would be run as a command of their own.
+pub fn runs_what_follows(words: &[String]) -> bool {
+    let with = |more: &[&'static str]| {
+        let words: Vec<&str> =
+            words.iter().map(String::as_str).chain(more.iter().copied()).collect();
+        Judge { worktree: Path::new(""), depth: 0 }.words(&words)
+    };
+    let is_destructive = |risk| matches!(risk, Risk::Destructive(_));
+    let is_shell = || with(&[]) == UNREADABLE && is_destructive(with(&["-c", "reboot"]));
+    !is_destructive(with(&[])) && (is_destructive(with(&["reboot"])) || is_shell())
+}
+
 #[derive(Clone, Copy)]
 struct Judge<'a> {
     worktree: &'a Path,

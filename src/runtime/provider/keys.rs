@@ -55,21 +55,29 @@ pub(super) fn load(env: &Env) -> Result<BTreeMap<String, String>> {
     Ok(keys)
 }
 
-/// Saves a provider's key, or forgets it. Returns whether it had one.
-pub fn save(env: &Env, provider: &str, key: Option<&str>) -> Result<bool> {
-    let key = key.map(str::trim);
-    if key.is_some_and(|key| key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic())) {
+pub fn save(env: &Env, provider: &str, key: &str) -> Result<()> {
+    let key = key.trim();
+    if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(Error::new("a key is one word of printable ASCII")
             .hint("copy it again, with nothing around it"));
     }
+    edit(env, |keys| drop(keys.insert(provider.to_owned(), key.to_owned())))
+}
+
+/// Returns whether the provider had a key.
+pub(super) fn forget(env: &Env, provider: &str) -> Result<bool> {
+    let had_one = load(env)?.contains_key(provider);
+    if had_one {
+        edit(env, |keys| drop(keys.remove(provider)))?;
+    }
+    Ok(had_one)
+}
+
+fn edit(env: &Env, change: impl FnOnce(&mut BTreeMap<String, String>)) -> Result<()> {
     let path = file(env)?;
     let lock = files::lock_file(&path.with_extension("lock"))?;
     lock.lock().on("lock", &path)?;
     let mut keys = load(env)?;
-    let old = match key {
-        Some(key) => keys.insert(provider.to_owned(), key.to_owned()),
-        None => keys.remove(provider),
-    };
-    files::write_private(&path, format!("{:#}\n", serde_json::json!(keys)))?;
-    Ok(old.is_some())
+    change(&mut keys);
+    files::write_private(&path, format!("{:#}\n", serde_json::json!(keys)))
 }

@@ -100,7 +100,8 @@ impl Provider {
                 .hint("use lower-case letters, digits and `-`, and no agent's name; Gemini's API is `google`"));
         }
         let is_name = |name: &str| {
-            name.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_')
+            !name.is_empty()
+                && name.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_')
         };
         if !entry.key_env.as_deref().is_none_or(is_name) {
             return Err(Error::new("--key-env takes the upper-case name of a variable, not a key")
@@ -120,12 +121,13 @@ impl Provider {
 
     /// Forgets a provider's settings and its saved key. Returns whether there were any.
     pub fn remove(env: &Env, id: &str) -> Result<bool> {
-        let (name, mut was_added) = (format!("providers.{id}"), false);
-        Config::edit_user(env, |settings| {
-            was_added = settings.get(&name).is_some();
-            settings.set(&name, None)
-        })?;
-        Ok(keys::save(env, id, None)? || was_added)
+        let settings = Config::for_user(env, &[])?;
+        let added = settings.user().get(PROVIDERS.setting.name);
+        let was_added = added.is_some_and(|added| added.get(id).is_some());
+        if was_added {
+            Config::edit_user(env, |settings| settings.set(&format!("providers.{id}"), None))?;
+        }
+        Ok(keys::forget(env, id)? || was_added)
     }
 
     /// Whether it is a preset at its usual address, which takes no call without a key.

@@ -57,7 +57,11 @@ fn a_turn_that_does_not_end_well_fails_with_its_cause() {
             r#"send "$id"',"error":{"code":-32000,"message":"Who?"}'; sleep 600"#,
             "could not sign in",
         ),
-        ("say Half; echo 'Out of memory' >&2; exit 3", "Out of memory"),
+        (
+            "say Half; echo 'Out of memory' >&2; exit 3",
+            "before it finished its turn\n  Out of memory",
+        ),
+        ("head -c 17000000 /dev/zero; sleep 600", "16 MiB in one line"),
     ] {
         let error = rig(ending).take("Go.").fatal();
         assert!(error.contains(cause), "{error}");

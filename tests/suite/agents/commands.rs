@@ -33,7 +33,14 @@ fn a_provider_is_added_given_a_key_tested_and_removed() {
             && !project.json(["providers"]).to_string().contains(&KEY[..8])
     );
 
-    project.squad(["providers", "remove", "local"]).success();
+    project.squad(["providers", "remove", "local.url"]).exits(1).says("nothing is saved");
+    let aliased = project.with_env("SQUAD_MODEL_ALIASES", r#"{"fast": "small-model"}"#);
+    assert_eq!(
+        aliased.json(["providers", "test", "local", "--model", "fast"])["model"],
+        "small-model"
+    );
+
+    project.squad(["providers", "remove", "LOCAL"]).success();
     assert!(!project.read(project.home.join(KEY_FILE)).contains(KEY));
     project.squad(["providers", "test", "local"]).exits(1).says("there is no provider `local`");
 }
@@ -51,6 +58,8 @@ fn bad_providers_and_keys_are_refused_and_change_nothing() {
         .exits(1)
         .says("http://localhost:8080/v1");
     project.squad(["providers", "add", "openai", "--key-env", KEY]).exits(1).says("not a key");
+    project.squad(["providers", "add", "openai", "--key-env", ""]).exits(1).says("not a key");
+    project.squad(["providers", "remove", "openai"]).exits(1).says("nothing is saved");
     set_key(&project, "openai", "two words").exits(1).says("one word");
     assert!(
         !project.home.join(".config/squad/config.json").exists()
@@ -80,6 +89,33 @@ fn runtimes_and_models_say_what_would_be_used() {
         text.lines().any(|line| line.starts_with("mine") && line.ends_with("unknown")),
         "{text}"
     );
+}
+
+#[test]
+fn runtimes_marks_whichever_a_run_would_get() {
+    let project = Project::new();
+    for (setting, value, id) in
+        [("SQUAD_RUNTIME", "mock", "mock"), ("SQUAD_AGENT_CMD", "cat", "command")]
+    {
+        let listed = project.with_env(setting, value).json(["runtimes"]);
+        let default =
+            listed["runtimes"].as_array().unwrap().iter().find(|row| row["default"] == true);
+        assert_eq!(default.unwrap()["id"], id);
+    }
+    project
+        .with_env("SQUAD_RUNTIME", "clod")
+        .squad(["runtimes"])
+        .success()
+        .says("no runtime `clod`");
+}
+
+#[test]
+fn the_mock_drafts_a_team() {
+    let project = Project::new();
+    project
+        .squad(["init", "--describe", "A recipe site", "--runtime", "mock"])
+        .exits(3)
+        .says("Tester");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod acp;
 mod api;
 mod choosing;
 mod commands;
+mod events;
 mod real;
 mod rig;
 mod runs;

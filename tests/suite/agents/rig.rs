@@ -1,9 +1,11 @@
 //! Takes single turns through the library, with no engine around them.
 
+use serde_json::Value;
 use squad::Workspace;
 use squad::process::Cancel;
 use squad::runtime::{
-    self, Access, Activity, Expects, Failure, Preferences, Reply, ToolServer, Turn, Usage, Wants,
+    self, Access, Activity, Cli, Expects, Failure, Preferences, Reply, ToolServer, Turn, Usage,
+    Wants,
 };
 
 use crate::support::Project;
@@ -44,9 +46,30 @@ impl Rig {
     }
 
     pub fn take(&self, prompt: &str) -> Taken {
-        let workspace = Workspace::at(&self.project.library_env(), &self.project.root).unwrap();
-        let choice =
-            runtime::choose(&workspace, &self.preferences, &Wants::default()).unwrap().remove(0);
+        let choices = runtime::choose(&self.workspace(), &self.preferences, &Wants::default());
+        let choice = choices.unwrap().remove(0);
+        self.observe(|turn, report| {
+            choice
+                .runtime
+                .take_turn(&Turn { prompt, model: choice.model.as_deref(), ..turn }, report)
+        })
+    }
+
+    /// The turn in which this rig's CLI prints `events`.
+    pub fn replay(&self, events: &[Value]) -> Taken {
+        let cli = Cli::ALL.iter().find(|cli| Some(cli.id) == self.preferences.runtime.as_deref());
+        let output: String = events.iter().map(|event| format!("{event}\n")).collect();
+        self.observe(|turn, report| cli.unwrap().replay(&output, &turn, report))
+    }
+
+    fn workspace(&self) -> Workspace {
+        Workspace::at(&self.project.library_env(), &self.project.root).unwrap()
+    }
+
+    fn observe(
+        &self,
+        take: impl FnOnce(Turn<'_>, &mut dyn FnMut(Activity)) -> Result<Reply, Failure>,
+    ) -> Taken {
         let env = self
             .project
             .library_env()
@@ -55,12 +78,12 @@ impl Rig {
             .collect();
         let ask = |_: &str| self.answer == Some(true);
         let turn = Turn {
-            prompt,
-            workspace: &workspace,
+            prompt: "",
+            workspace: &self.workspace(),
             scratch: &self.project.home.join("scratch"),
             access: self.access,
             expects: Expects::Anything,
-            model: choice.model.as_deref(),
+            model: None,
             conversation: self.conversation.as_deref(),
             turns_before: 0,
             commands: &self.gates,
@@ -74,7 +97,7 @@ impl Rig {
             cancel: &self.cancel.with_timeout(std::time::Duration::from_secs(240)),
         };
         let mut activities = Vec::new();
-        let result = choice.runtime.take_turn(&turn, &mut |activity| {
+        let result = take(turn, &mut |activity| {
             activities.extend(Some(activity).filter(|activity| *activity != Activity::Alive));
         });
         Taken { result, activities }

@@ -137,3 +137,14 @@ fn an_agent_command_is_found_from_the_users_folder_and_its_failure_is_quoted() {
     run("no-such-agent").exits(1).says("there is no program `no-such-agent`");
     run("sh 'open").exits(1).says("cannot read the command");
 }
+
+#[test]
+fn a_script_names_a_member_as_the_command_line_does() {
+    let project = Project::with_team();
+    project.squad(["member", "add", "Otto", "--role", "security"]).success();
+    project.commit();
+    let script = project.home.join("script.yaml");
+    project.write(&script, "security: [{say: Audited.}]\n'*': [{outcome: crash}]\n");
+    let run = ["run", "--member", "security", "--mock-script", script.to_str().unwrap(), "Audit"];
+    project.squad(run).success().says("Audited.");
+}
