@@ -5,7 +5,9 @@ use std::fmt::Write;
 use fastrand::Rng;
 use serde_json::json;
 
+use crate::scenes::{Call, TASK};
 use crate::support::Project;
+use crate::support::model::Model;
 
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -42,9 +44,18 @@ const MEMBERS: [&str; 4] = ["backend", "frontend", "tester", "reviewer"];
 const COMMON: &str = "the a must never always use we when for with and not every before after is are of in to \
     api cache queue invoice webhook retry timeout schema migration token session page form button layout test fixture";
 
+const GATED: &str = "steps:
+  - {id: first, member: backend, task: Do it, checkpoint: true}
+  - {id: second, member: tester, task: Test it, needs: [first]}";
+/// A script for the mock, whose review leaves something to resolve.
+const FINDING: &str = r####""*": [{say: "### [CONCERN] Rounding\nlocation: server/money.go:1\nIt rounds.\n\nVERDICT: CONCERNS"}]"####;
+
 pub struct Fixture {
     pub project: Project,
     pub size: Size,
+    model: Model,
+    pub agent: String,
+    decision: String,
 }
 
 /// Common words, and a long tail of rare ones, as in real text.
@@ -85,6 +96,10 @@ fn entries(rng: &mut Rng, bytes: usize) -> String {
 impl Fixture {
     pub fn generate(&size: &Size) -> Self {
         let (project, mut rng) = (Project::new(), Rng::with_seed(1));
+        if let Some(program) = std::env::var_os("SQUAD_BIN") {
+            std::fs::remove_file(project.home.join("bin/squad")).unwrap();
+            project.link_program("squad", std::fs::canonicalize(program).expect("SQUAD_BIN"));
+        }
         // Packing in the background would be timed with the commands.
         project.git(["config", "gc.auto", "0"]);
         for file in 0..size.files {
@@ -110,19 +125,45 @@ impl Fixture {
             ".squad/pipelines/long.yaml",
             json!({"name": "long", "steps": Vec::from_iter((0..size.steps).map(step))}).to_string(),
         );
+        project.write(".squad/pipelines/gated.yaml", GATED);
+        project.write("finding.yaml", FINDING);
         project.commit();
-        project
-            .squad(["decide", "--by", "lead", "--title", "Money", "Store money as integer cents."])
-            .success();
+        let decided = project.json([
+            "decide",
+            "--by",
+            "lead",
+            "--title",
+            "Money",
+            "Store money as integer cents.",
+        ]);
         project.write("server/money.go", "package server\n");
         project.commit();
         project.git(["gc", "-q"]);
-        Self { project, size }
+        Self {
+            size,
+            model: Model::start([]),
+            agent: project.agent("echo x >> $SQUAD_STEP"),
+            decision: decided["id"].as_str().unwrap().to_owned(),
+            project,
+        }
+    }
+
+    /// The arguments of `call` in this project.
+    pub fn words(&self, call: &Call) -> Vec<String> {
+        let words = shell_words::split(&format!("{} {}", call.command, call.arguments)).unwrap();
+        let filled = words.iter().map(|word| match word.as_str() {
+            "{task}" => TASK,
+            "{id}" => &self.decision,
+            "{agent}" => &self.agent,
+            "{model}" => &self.model.url,
+            word => word,
+        });
+        filled.map(str::to_owned).collect()
     }
 
     /// Undoes what a command wrote.
     pub fn reset(&self) {
         self.project.git(["reset", "-q", "--hard"]);
-        self.project.git(["clean", "-fdq"]);
+        self.project.git(["clean", "-fdxq"]);
     }
 }

@@ -1,138 +1,90 @@
-//! Times every command as a whole process, the same calls through MCP, a run's overhead and
-//! triage, on generated projects of three sizes.
+//! Times every command as a whole process, every MCP tool, a run's overhead and triage, on
+//! generated projects of three sizes.
 //!
-//! `cargo bench` prints a Markdown table, and `cargo bench -- WORD` only the rows that hold WORD.
-//! Peak memory needs GNU `time`.
+//! `cargo bench` prints a Markdown table. After `--`, `small`, `usual` or `ten` picks a size, and
+//! any other word picks the rows that hold it. `SQUAD_BIN` names another binary to time. Peak
+//! memory needs Linux and GNU `time`.
+//!
+//! It fails if a command has no row. `cargo test --bench commands` checks only that.
 #![allow(clippy::print_stdout)]
 
 mod fixture;
+mod mcp;
 mod measure;
+mod scenes;
 
-/// The tests' scratch projects and fake GitHub.
+/// The tests' scratch projects and fake servers.
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/suite/support"]
 mod support {
     pub mod github;
+    pub mod model;
     mod project;
-    pub use project::{Outcome, Project};
+    pub use project::{Outcome, Project, wait_for};
 }
 
-use fixture::{Fixture, SIZES};
-use measure::{Mcp, Sample};
-use serde_json::json;
+use fixture::{Fixture, SIZES, Size};
+use measure::Sample;
+use scenes::{Call, SCENES, TRIAGE};
 use support::github::{GitHub, OWNER};
-
-const TASK: &str = "Retry the invoice webhook when the queue times out";
-
-const READING: &[&[&str]] = &[
-    &["--version"],
-    &["status"],
-    &["status", "--tokens"],
-    &["route", TASK],
-    &["brief", "backend", TASK],
-    &["search", TASK],
-    &["nap", "--dry-run"],
-    &["check"],
-    &["diff", "HEAD~1"],
-    &["why", "integer cents"],
-    &["scrub", "--dry-run"],
-    &["upgrade", "--dry-run"],
-    &["member", "list"],
-    &["skill", "list"],
-    &["pipeline", "check"],
-    &["preset", "list"],
-    &["pack", "list"],
-    &["config", "list"],
-    &["runtimes"],
-    &["providers", "list"],
-    &["models"],
-    &["completions", "bash"],
-    &["run", "--dry-run", TASK],
-];
-
-const WRITING: &[&[&str]] = &[
-    &["init"],
-    &["decide", "--by", "backend", "--title", "Retries", "Webhooks are retried three times."],
-    &["learn", "--by", "backend", "The queue drops a job after a minute."],
-    &["scribe"],
-    &["nap"],
-    &["export"],
-    &["member", "add", "security"],
-    &["run", "--member", "backend", "--agent-cmd", "touch changed", TASK],
-    &["review", "code", "--runtime", "mock", "--diff", "HEAD~1"],
-];
-
-/// These read the runs that the rows before them left.
-const AFTER_RUNS: &[&[&str]] = &[&["log"], &["report"], &["cost"], &["clean", "--dry-run"]];
 
 struct Table {
     fixtures: Vec<Fixture>,
-    filter: Option<String>,
+    /// With none, every row is wanted.
+    wanted: Vec<String>,
 }
 
 impl Table {
-    fn row(&self, name: &str, measure: impl Fn(&Fixture) -> Sample) {
-        if self.filter.as_ref().is_none_or(|word| name.contains(word)) {
-            let cells: Vec<String> =
-                self.fixtures.iter().map(|fixture| measure(fixture).to_string()).collect();
-            println!("| {name} | {} |", cells.join(" | "));
-        }
-    }
-
-    fn commands(&self, commands: &[&[&str]], before_each: fn(&Fixture)) {
-        for words in commands {
-            let name: Vec<&str> = words
-                .iter()
-                .take(2)
-                .take_while(|word| !word.contains(' ') && **word != "--by")
-                .copied()
-                .collect();
-            self.row(&format!("`{}`", name.join(" ")), |fixture| {
-                measure::command(&fixture.project, words, || before_each(fixture))
-            });
+    /// Prints the rows that `measure` fills together, if any of them is wanted.
+    fn rows(&self, names: &[String], measure: impl Fn(&Fixture) -> Vec<Sample>) {
+        let is_wanted = |name: &String| self.wanted.iter().any(|word| name.contains(word));
+        if self.wanted.is_empty() || names.iter().any(is_wanted) {
+            let columns: Vec<_> = self.fixtures.iter().map(measure).collect();
+            for (row, name) in names.iter().enumerate() {
+                print_row(name, columns.iter().map(|column| column[row].to_string()));
+            }
         }
     }
 }
 
-fn main() {
-    let filter = std::env::args().skip(1).find(|word| word != "--bench");
-    let table = Table { fixtures: SIZES.iter().map(Fixture::generate).collect(), filter };
-    println!("| | {} |\n|---|---|---|---|", SIZES.map(|size| size.name).join(" | "));
+fn print_row(name: &str, cells: impl Iterator<Item = impl AsRef<str>>) {
+    println!(
+        "{}",
+        cells.fold(format!("| {name} |"), |row, cell| format!("{row} {} |", cell.as_ref()))
+    );
+}
 
-    table.commands(READING, |_| {});
-    table.commands(WRITING, Fixture::reset);
-    table.row("`pin`", |fixture| {
-        fixture.reset();
-        let found = fixture.project.json(["search", "integer cents"]);
-        let id = found["hits"][0]["id"].as_str().unwrap();
-        measure::command(&fixture.project, &["pin", id], || fixture.reset())
-    });
-    table.fixtures.iter().for_each(Fixture::reset);
-    for (tool, arguments) in [
-        ("route", json!({"task": TASK})),
-        ("brief", json!({"member": "backend", "task": TASK})),
-        ("search", json!({"query": TASK})),
-        ("decide", json!({"by": "backend", "title": "Retries", "body": "Webhooks are retried."})),
-        ("learn", json!({"by": "backend", "text": "The queue drops jobs."})),
-    ] {
-        table.row(&format!("MCP `{tool}`"), |fixture| {
-            Mcp::start(&fixture.project).time(tool, &arguments)
-        });
+fn main() {
+    let untimed = scenes::untimed();
+    assert!(untimed.is_empty(), "these commands have no row in scenes.rs: {untimed:?}");
+    let mut words: Vec<String> = std::env::args().skip(1).collect();
+    if words.extract_if(.., |word| word == "--bench").count() == 0 {
+        return;
     }
-    table.fixtures.iter().for_each(Fixture::reset);
-    table.row("`run`, each step of a pipeline", |fixture| {
-        let words = [
-            "run",
-            "--pipeline",
-            "long",
-            "--agent-cmd",
-            &fixture.project.agent("echo x > $SQUAD_STEP"),
-            TASK,
-        ];
-        measure::command(&fixture.project, &words, || {}).per(fixture.size.steps)
-    });
-    table.commands(AFTER_RUNS, |_| {});
-    table.row("`watch --once`, all issues", triage);
+
+    let is_named =
+        |size: &Size, word: &str| size.name.to_lowercase().split(' ').next() == Some(word);
+    let (named, wanted): (Vec<_>, Vec<_>) =
+        words.into_iter().partition(|word| SIZES.iter().any(|size| is_named(size, word)));
+    let sizes = SIZES
+        .iter()
+        .filter(|size| named.is_empty() || named.iter().any(|word| is_named(size, word)));
+    let table = Table { fixtures: sizes.map(Fixture::generate).collect(), wanted };
+    let untimed = mcp::untimed(&table.fixtures[0]);
+    assert!(untimed.is_empty(), "these MCP tools have no row in scenes.rs: {untimed:?}");
+
+    print_row("", table.fixtures.iter().map(|fixture| fixture.size.name));
+    print_row("---", table.fixtures.iter().map(|_| "---"));
+    for calls in SCENES {
+        let names: Vec<String> = calls.iter().map(Call::name).collect();
+        table.rows(&names, |fixture| measure::scene(fixture, calls));
+    }
+    let tool_row = |tool: &str| format!("MCP `{tool}`");
+    for (tool, arguments) in scenes::tools() {
+        table.rows(&[tool_row(tool)], |fixture| vec![mcp::tool(fixture, tool, &arguments)]);
+    }
+    table.rows(&mcp::RUN_TOOLS.map(tool_row), mcp::run_tools);
+    table.rows(&[format!("{}, all issues", TRIAGE.name())], |fixture| vec![triage(fixture)]);
 }
 
 fn triage(fixture: &Fixture) -> Sample {
@@ -140,5 +92,5 @@ fn triage(fixture: &Fixture) -> Sample {
     for task in fixture::tasks().take(fixture.size.issues) {
         github.world().open(OWNER, &task, &task, &["squad"]);
     }
-    measure::once(&github.project, &["watch", "--once"])
+    measure::once(&github.project, &TRIAGE, &fixture.words(&TRIAGE))
 }

@@ -1,27 +1,21 @@
 //! Wall time and peak memory.
 
 use std::fmt;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::fs::File;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
+use crate::fixture::Fixture;
+use crate::scenes::{Call, Kind};
 use crate::support::{Outcome, Project};
 
-const ROUNDS: usize = 9;
-/// A slow command gets fewer rounds.
-const PATIENCE: Duration = Duration::from_secs(4);
+const ROUNDS: usize = 7;
+/// What is slow gets fewer rounds.
+const PATIENCE: Duration = Duration::from_millis(1_500);
 
 pub struct Sample {
-    time: Duration,
-    peak_kib: Option<u64>,
-}
-
-impl Sample {
-    pub fn per(self, parts: usize) -> Self {
-        Self { time: self.time / parts as u32, ..self }
-    }
+    pub time: Duration,
+    pub peak_kib: Option<u64>,
 }
 
 impl fmt::Display for Sample {
@@ -35,95 +29,79 @@ impl fmt::Display for Sample {
     }
 }
 
-fn timed(command: &mut Command) -> Duration {
+/// The results of as many rounds as there is patience for, and at least one.
+pub fn rounds<T>(mut round: impl FnMut() -> T) -> Vec<T> {
     let started = Instant::now();
-    let outcome = Outcome::of(command);
-    // `check` exits 2 on a team that is over its budgets.
-    assert!(matches!(outcome.code, Some(0 | 2)), "{command:?}: {}", outcome.stderr);
-    started.elapsed()
+    (0..ROUNDS).take_while(|&n| n == 0 || started.elapsed() < PATIENCE).map(|_| round()).collect()
 }
 
-fn median(mut round: impl FnMut() -> Duration) -> Duration {
-    let started = Instant::now();
-    let mut times: Vec<Duration> = (0..ROUNDS)
-        .take_while(|&n| n == 0 || started.elapsed() < PATIENCE)
-        .map(|_| round())
-        .collect();
+pub fn median(mut times: Vec<Duration>) -> Duration {
     times.sort();
     times[times.len() / 2]
 }
 
+/// A sample for each call. The first round warms the file cache and gives the memory, and its time
+/// counts only where it is too slow to repeat.
+pub fn scene(fixture: &Fixture, calls: &[Call]) -> Vec<Sample> {
+    let run = |call: &Call| timed(&fixture.project, call, &fixture.words(call), None);
+    let started = Instant::now();
+    let mut samples = Vec::new();
+    let mut reading = Duration::ZERO;
+    for call in calls {
+        let mut sample = once(&fixture.project, call, &fixture.words(call));
+        if call.kind == Kind::Reads {
+            let started = Instant::now();
+            sample.time = median(rounds(|| run(call)));
+            reading += started.elapsed();
+        }
+        samples.push(sample);
+    }
+
+    let writing = || calls.iter().enumerate().filter(|(_, call)| call.kind != Kind::Reads);
+    if writing().next().is_none() {
+        return samples;
+    }
+    if started.elapsed() - reading < PATIENCE {
+        let rounds = rounds(|| {
+            fixture.reset();
+            writing().map(|(_, call)| run(call)).collect::<Vec<_>>()
+        });
+        for (column, (at, _)) in writing().enumerate() {
+            samples[at].time = median(rounds.iter().map(|round| round[column]).collect());
+        }
+    }
+    fixture.reset();
+    for (at, _) in writing().filter(|(_, call)| call.kind == Kind::EachStep) {
+        samples[at].time /= fixture.size.steps as u32;
+    }
+    samples
+}
+
 /// One run, under GNU `time` if there is one.
-pub fn once(project: &Project, words: &[&str]) -> Sample {
+pub fn once(project: &Project, call: &Call, words: &[String]) -> Sample {
     let report = project.home.join("peak");
-    let Ok(time) = which::which("time") else {
-        return Sample { time: timed(project.command("squad").args(words)), peak_kib: None };
-    };
-    let time =
-        timed(project.command(time).args(["-f", "%M", "-o"]).arg(&report).arg("squad").args(words));
+    project.write(&report, "");
+    let gauge = which::which("time").ok().filter(|_| cfg!(target_os = "linux")).map(|time| {
+        let mut gauge = project.command(time);
+        gauge.args(["-f", "%M", "-o"]).arg(&report).arg("squad");
+        gauge
+    });
+    let time = timed(project, call, words, gauge);
     Sample { time, peak_kib: project.read(report).lines().last().and_then(|kib| kib.parse().ok()) }
 }
 
-/// The median time, after a first run that warms the file cache and gives the memory.
-pub fn command(project: &Project, words: &[&str], before_each: impl Fn()) -> Sample {
-    before_each();
-    let first = once(project, words);
-    if first.time > PATIENCE {
-        return first;
-    }
-    let time = median(|| {
-        before_each();
-        timed(project.command("squad").args(words))
-    });
-    Sample { time, ..first }
-}
-
-/// A client of one `squad mcp`.
-pub struct Mcp {
-    server: Child,
-    answers: BufReader<ChildStdout>,
-    calls: u64,
-}
-
-impl Mcp {
-    pub fn start(project: &Project) -> Self {
-        let mut server = project
-            .command("squad")
-            .arg("mcp")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut client =
-            Self { answers: BufReader::new(server.stdout.take().unwrap()), server, calls: 0 };
-        let about = json!({"name": "bench", "version": "0"});
-        client.call(
-            "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}),
-        );
-        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        client
-    }
-
-    fn send(&mut self, message: Value) {
-        self.server.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
-    }
-
-    fn call(&mut self, method: &str, params: Value) -> Duration {
-        let (started, mut line) = (Instant::now(), String::new());
-        self.calls += 1;
-        self.send(json!({"jsonrpc": "2.0", "id": self.calls, "method": method, "params": params}));
-        self.answers.read_line(&mut line).unwrap();
-        let answer: Value = serde_json::from_str(&line).unwrap();
-        assert!(answer["result"].is_object() && answer["result"]["isError"] != true, "{answer}");
-        started.elapsed()
-    }
-
-    pub fn time(mut self, tool: &str, arguments: &Value) -> Sample {
-        let time =
-            median(|| self.call("tools/call", json!({"name": tool, "arguments": arguments})));
-        drop(self.server.stdin.take());
-        self.server.wait().unwrap();
-        Sample { time, peak_kib: None }
-    }
+/// `launcher` is a command that starts `squad`, where it is not started directly.
+fn timed(project: &Project, call: &Call, words: &[String], launcher: Option<Command>) -> Duration {
+    let stdin = project.home.join("stdin");
+    project.write(&stdin, call.stdin);
+    let mut command = launcher.unwrap_or_else(|| project.command("squad"));
+    command.args(words).stdin(File::open(stdin).unwrap());
+    let started = Instant::now();
+    let outcome = Outcome::of(&mut command);
+    let time = started.elapsed();
+    // A FAIL verdict and a run that waits are answers too.
+    let answered =
+        matches!(outcome.code, Some(0 | 2 | 3)) || call.may_fail && !outcome.stdout.is_empty();
+    assert!(answered, "{words:?}: {outcome:#?}");
+    time
 }
