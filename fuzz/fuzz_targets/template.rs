@@ -1,0 +1,44 @@
+//! Any text as the Go template of a pack's prompt.
+#![no_main]
+
+use std::sync::LazyLock;
+
+use squad::team::packs::manifest::{Mode, Vars};
+use squad::team::packs::{Catalog, Setting};
+use squad::{Env, Workspace};
+use squad_fuzz::{accepted, either_line_end, project, write};
+
+const SECRET: &str = "a-key-that-no-template-may-read";
+const MAX_PROMPT_BYTES: usize = 4 << 20;
+
+static PROJECT: LazyLock<Workspace> = LazyLock::new(|| {
+    let project = project("template");
+    write(&project.cwd.join("pack/agent.yaml"), "name: pack\nentrypoint: system.md\n");
+    project
+});
+
+libfuzzer_sys::fuzz_target!(|template: &str| {
+    // The clock would make two renderings differ.
+    if template.contains("now") {
+        prompt(template);
+    } else {
+        either_line_end(template, prompt);
+    }
+});
+
+fn prompt(template: &str) -> Option<String> {
+    write(&PROJECT.cwd.join("pack/system.md"), template);
+    let pack = accepted(Catalog::new(&PROJECT).find("./pack"), template)?;
+    let setting = Setting {
+        mode: Mode::Edit,
+        vars: &Vars::from([("TARGET".to_owned(), "{{.Env.API_KEY}}".to_owned())]),
+        languages: &[],
+        skills: &[],
+        env: &Env::default().with("CI", "yes").with("API_KEY", SECRET),
+    };
+    let prompt = pack.prompt(&pack.manifest.agent, setting);
+    assert!(!format!("{prompt:?}").contains(SECRET) || template.contains(SECRET), "a key leaked");
+    let prompt = accepted(prompt, template)?;
+    assert!(prompt.len() <= MAX_PROMPT_BYTES, "a prompt has {} bytes", prompt.len());
+    Some(prompt)
+}
