@@ -1,9 +1,9 @@
 //! Resolves the conflicts that Git leaves in a clone without the merge driver.
 
 use super::merge;
-use crate::git::Repo;
-use crate::memory::entry::Document;
+use crate::git::{self, Repo};
 use crate::memory::entry::lines::{self, Shape};
+use crate::memory::entry::{self, Document};
 use crate::memory::git_setup;
 use crate::memory::load::Memory;
 use crate::memory::place::Shelf;
@@ -42,63 +42,103 @@ pub fn conflict_lines(text: &str) -> Vec<usize> {
     found
 }
 
-/// Each log or archive that has a conflict, without it.
-pub fn resolve_conflicts(workspace: &Workspace, memory: &Memory) -> Result<Vec<Document>> {
+/// What became of the logs and archives that had a conflict.
+#[derive(Default)]
+pub struct Resolution {
+    /// Each without its conflict, or with markers around nothing but the lines in dispute.
+    pub files: Vec<Document>,
+    /// The first conflict that only a person can resolve.
+    pub dispute: Option<Error>,
+}
+
+pub fn resolve_conflicts(workspace: &Workspace, memory: &Memory) -> Result<Resolution> {
     let repo = git_setup::repo_of(workspace)?;
     let is_waiting = repo
         .as_ref()
         .is_some_and(|repo| WAITING.iter().any(|name| repo.git_dir().join(name).exists()));
-    let mut resolved = Vec::new();
-    for document in
-        memory.documents().iter().filter(|document| document.place().shelf != Shelf::Pending)
-    {
-        if !is_waiting && !mentions(document.text(), OPENING) {
-            continue;
-        }
-        let stages = match &repo {
-            Some(repo) => stages(repo, &git_setup::path_in(repo, workspace, document.path()))?,
-            None => Default::default(),
+    let suspects = memory.documents().iter().filter(|file| {
+        file.place().shelf != Shelf::Pending && (is_waiting || mentions(file.text(), OPENING))
+    });
+    let mut resolution = Resolution::default();
+    for file in suspects {
+        let unmerged = match &repo {
+            Some(repo) => Unmerged::read(repo, &git_setup::path_in(repo, workspace, file.path()))?,
+            None => Unmerged::default(),
         };
-        let Some(versions) = versions(document.text(), stages) else { continue };
-        let merged = merge(&workspace.env, document.place(), versions)?;
-        if let Some(title) = merged.conflicts.first() {
-            let line = conflict_lines(document.text()).first().copied().unwrap_or(1);
+        let Some(versions) = unmerged.versions(file.text()) else { continue };
+        let merged = merge(&workspace.env, file.place(), versions)?;
+        if let Some(title) = merged.conflicts.first().filter(|_| resolution.dispute.is_none()) {
+            let line = conflict_lines(merged.document.text()).first().copied().unwrap_or(1);
             let message = format!("both sides reworded {:?}", text::headline(title, 80));
-            return Err(Error::at(workspace.store.label(document.path()), line, message)
-                .hint("choose its wording and remove the conflict markers around it, then run `squad scribe`"));
+            let hint =
+                "choose its wording and remove the markers around it, then run `squad scribe`";
+            resolution.dispute =
+                Some(Error::at(workspace.store.label(file.path()), line, message).hint(hint));
         }
-        resolved.push(merged.document);
+        resolution.files.push(merged.document);
     }
-    Ok(resolved)
+    Ok(resolution)
 }
 
-/// The ancestor's, our and their version of a file that Git's index holds as unmerged.
-fn stages(repo: &Repo, path: &str) -> Result<[Option<Vec<u8>>; 3]> {
-    let mut stages = [None, None, None];
-    for record in
-        repo.git(["ls-files", "--unmerged", "-z", "--", &format!(":(literal){path}")]).fields()?
-    {
-        if let [_mode, blob, stage @ ("1" | "2" | "3"), ..] =
-            record.split([' ', '\t']).collect::<Vec<_>>()[..]
+/// What Git has of a file that it could not merge.
+#[derive(Default)]
+struct Unmerged {
+    base: Option<String>,
+    ours: Option<String>,
+    theirs: Option<String>,
+    /// What it wrote to the working tree. Old versions of Git keep no record of that.
+    written: Option<String>,
+}
+
+impl Unmerged {
+    fn read(repo: &Repo, path: &str) -> Result<Self> {
+        let text_of = |blob: &str| -> Result<Option<String>> {
+            let bytes = repo.git(["cat-file", "blob", blob]).bytes()?;
+            Ok(Saved::decode(bytes).map(|(_, text)| text))
+        };
+        let mut unmerged = Self::default();
+        for record in
+            repo.git(["ls-files", "--unmerged", "-z", "--", &git::literal(path)]).fields()?
         {
-            stages[usize::from(stage.as_bytes()[0] - b'1')] =
-                Some(repo.git(["cat-file", "blob", blob]).bytes()?);
+            match record.split([' ', '\t']).collect::<Vec<_>>()[..] {
+                [_mode, blob, "1", ..] => unmerged.base = text_of(blob)?,
+                [_mode, blob, "2", ..] => unmerged.ours = text_of(blob)?,
+                [_mode, blob, "3", ..] => unmerged.theirs = text_of(blob)?,
+                _ => {}
+            }
         }
+        if unmerged.ours.is_some() {
+            let written = format!("AUTO_MERGE:{path}");
+            let blob = repo.git(["rev-parse", "--quiet", "--verify", &written]).optional()?;
+            unmerged.written = blob.map(|blob| text_of(&blob)).transpose()?.flatten();
+        }
+        Ok(unmerged)
     }
-    Ok(stages)
-}
 
-/// The three texts to merge. The sides come from the file, so that edits made since are kept.
-fn versions(text: &str, stages: [Option<Vec<u8>>; 3]) -> Option<[String; 3]> {
-    let is_binary = stages.iter().flatten().any(|bytes| bytes.contains(&0));
-    let [base, ours, theirs] = stages.map(|bytes| Some(Saved::decode(bytes?)?.1));
-    match sides(text).filter(|_| ours.is_some() || !conflict_lines(text).is_empty()) {
-        Some([marked_base, ours, theirs]) => Some([base.unwrap_or(marked_base), ours, theirs]),
+    /// The three texts to merge, given what the file holds `now`.
+    ///
+    /// Between its markers Git has merged by line, which can put one entry's heading over another's
+    /// body. So the sides come from the file only where somebody has edited it since.
+    fn versions(self, now: &str) -> Option<[String; 3]> {
+        let Self { base, ours, theirs, written } = self;
         // Git writes no markers into a file with a NUL in it, and leaves our side there.
-        None if is_binary && ours.as_deref() == Some(text) => {
-            Some([base.unwrap_or_default(), ours?, theirs?])
+        let is_binary =
+            [&base, &ours, &theirs].into_iter().flatten().any(|text| text.contains('\0'));
+        let written = written.as_deref().or(ours.as_deref().filter(|_| is_binary));
+        let is_untouched =
+            written.is_some_and(|text| text::unix_lines(text) == text::unix_lines(now));
+        match (ours, theirs) {
+            (Some(ours), Some(theirs)) if is_untouched => {
+                // The checkout may have CRLF where Git has LF.
+                let gained_crlf = !ours.contains("\r\n") && entry::line_end(now) == "\r\n";
+                Some([base.unwrap_or_default(), ours, theirs].map(|side| match gained_crlf {
+                    true => text::unix_lines(&side).replace('\n', "\r\n"),
+                    false => side,
+                }))
+            }
+            (None, _) if conflict_lines(now).is_empty() => None,
+            _ => sides(now).map(|[marked, ours, theirs]| [base.unwrap_or(marked), ours, theirs]),
         }
-        None => None,
     }
 }
 

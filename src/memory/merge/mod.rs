@@ -12,7 +12,7 @@ mod tests;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub(super) use conflict::{conflict_lines, resolve_conflicts};
+pub(super) use conflict::{Resolution, conflict_lines, resolve_conflicts};
 use pairing::{Version, pair};
 
 use super::entry::marks::Marks;

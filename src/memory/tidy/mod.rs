@@ -4,6 +4,7 @@
 //! the result in one transaction. A dry run is the same code over a transaction that cannot commit.
 
 mod compact;
+mod draft;
 mod fold;
 mod logs;
 mod tension;
@@ -11,24 +12,20 @@ mod tension;
 mod tests;
 mod watch;
 
-use std::cmp::Reverse;
-
 pub use compact::{Compaction, Held};
+use draft::Draft;
 use jiff::Timestamp;
 pub use logs::RollUp;
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 pub use tension::Tension;
 pub use watch::scribe_on_arrival;
 
 use super::budget::Limits;
-use super::entry::{self, Document, Kind, Summary};
-use super::load::Memory;
-use super::place::{Place, Scope};
-use super::{git_setup, merge};
+use super::entry::Summary;
+use super::git_setup;
+use super::place::Place;
 use crate::config::keys;
-use crate::store::transaction::Transaction;
-use crate::{Error, Result, Workspace, text};
+use crate::{Result, Workspace};
 
 /// Paths are relative to the team's folder.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -81,9 +78,7 @@ pub struct NapReport {
 /// Folds every pending entry into its log.
 pub fn scribe(workspace: &Workspace) -> Result<ScribeReport> {
     let limits = Limits::new(&workspace.config)?;
-    workspace.store.transact(|files| {
-        let mut report = ScribeReport::default();
-        let mut draft = Draft::open(workspace, files, &mut report)?;
+    Draft::edit(workspace, false, |files, mut draft, mut report| {
         let were_over =
             draft.logs(|log| limits.of(log.place()).is_some_and(|limit| log.text().len() > limit));
         fold::fold(&mut draft, Timestamp::now(), &mut report);
@@ -113,9 +108,8 @@ pub fn nap(workspace: &Workspace, options: NapOptions) -> Result<NapReport> {
     let limits = Limits::new(&workspace.config)?;
     let limits = if options.deep { limits.halved() } else { limits };
     let log_days = workspace.config.get(&keys::memory::LOG_DAYS)?;
-    workspace.store.transact_or_preview(options.dry_run, |files| {
-        let (mut report, now) = (NapReport::default(), Timestamp::now());
-        let mut draft = Draft::open(workspace, files, &mut report.scribe)?;
+    Draft::edit(workspace, options.dry_run, |files, mut draft, scribe| {
+        let (mut report, now) = (NapReport { scribe, ..NapReport::default() }, Timestamp::now());
         fold::fold(&mut draft, now, &mut report.scribe);
 
         let due = draft
@@ -148,129 +142,4 @@ pub fn nap(workspace: &Workspace, options: NapOptions) -> Result<NapReport> {
         }
         Ok(report)
     })
-}
-
-/// The team's memory as it is going to be.
-struct Draft {
-    memory: Memory,
-    changed: Vec<Place>,
-    removed: Vec<String>,
-    /// Each changed or removed file as it was.
-    originals: Vec<Document>,
-    /// No report depends on what an archive becomes, so a dry run does not work that out.
-    is_dry_run: bool,
-}
-
-impl Draft {
-    /// Reads every entry, with Git's conflicts resolved.
-    fn open(workspace: &Workspace, files: &Transaction, report: &mut ScribeReport) -> Result<Self> {
-        let paths = Scope::All.files(&workspace.store)?;
-        report.skipped.extend(fold::strays(&paths));
-        let places: Vec<Place> = paths.iter().filter_map(|path| Place::of(path)).collect();
-        let mut memory = Memory::read(places.clone(), |path| files.read(path))?;
-        let resolved = merge::resolve_conflicts(workspace, &memory)?;
-        if !resolved.is_empty() {
-            let text_of = |path: &str| {
-                resolved.iter().find(|file| file.path() == path).map(|file| file.text().to_owned())
-            };
-            memory = Memory::read(places, |path| {
-                text_of(path).map_or_else(|| files.read(path), |text| Ok(Some(text)))
-            })?;
-        }
-        report.resolved = resolved.iter().map(|file| file.path().to_owned()).collect();
-        let changed = resolved.iter().map(|file| file.place().clone()).collect();
-        Ok(Self {
-            memory,
-            changed,
-            removed: Vec::new(),
-            originals: Vec::new(),
-            is_dry_run: files.is_preview(),
-        })
-    }
-
-    fn logs(&self, wanted: impl Fn(&Document) -> bool) -> Vec<Place> {
-        let documents = self.memory.documents().iter().filter(|document| wanted(document));
-        let mut logs: Vec<Place> = documents.map(|document| document.place().clone()).collect();
-        logs.sort_by_key(|log| log.member.is_some());
-        logs
-    }
-
-    /// The archive of `log`, under the name that it has on disk.
-    fn archive_of(&self, log: &Place) -> Place {
-        let archive = log.archive();
-        self.memory.document(&archive).map_or(archive, |document| document.place().clone())
-    }
-
-    fn with_archives(&self, logs: &[Place]) -> Vec<String> {
-        logs.iter().flat_map(|log| [log.path.clone(), self.archive_of(log).path]).collect()
-    }
-
-    /// Entries must not move from a file that Git keeps to one that it does not.
-    fn check_archive(
-        &self,
-        workspace: &Workspace,
-        log: &Place,
-        ignored: &FxHashSet<String>,
-    ) -> Result<()> {
-        let archive = self.archive_of(log).path;
-        if !ignored.contains(&archive) || ignored.contains(&log.path) {
-            return Ok(());
-        }
-        let archive = workspace.store.label(&archive);
-        Err(Error::new(format!(
-            "Git ignores {archive}, so entries moved there would never be committed"
-        ))
-        .hint(format!(
-            "`git check-ignore -v {archive}` shows the rule; remove it and run `squad nap`"
-        )))
-    }
-
-    fn put(&mut self, document: Document) {
-        let is_first_change = !self.originals.iter().any(|old| old.path() == document.path());
-        if !self.changed.contains(document.place()) {
-            self.changed.push(document.place().clone());
-        }
-        self.originals.extend(self.memory.replace(document).filter(|_| is_first_change));
-    }
-
-    fn remove(&mut self, paths: &FxHashSet<String>) {
-        let gone = self.memory.remove(|document| paths.contains(document.path()));
-        self.removed.extend(gone.iter().map(|document| document.path().to_owned()));
-        self.originals.extend(gone);
-    }
-
-    /// Fails unless every line that is about to be overwritten or removed is somewhere in the result.
-    fn verify(&self, workspace: &Workspace) -> Result<()> {
-        fn lines(document: &Document) -> impl Iterator<Item = &str> {
-            let blocks =
-                document.blocks().iter().filter(|block| !matches!(block.kind, Kind::Index));
-            blocks.flat_map(|block| entry::content(document.text_of(block)))
-        }
-        let mut missing: FxHashSet<&str> = self.originals.iter().flat_map(lines).collect();
-        for document in self.memory.documents() {
-            if !missing.is_empty() {
-                entry::content(document.text()).for_each(|line| _ = missing.remove(line));
-            }
-        }
-        for document in self.originals.iter().filter(|_| !missing.is_empty()) {
-            if let Some(line) = lines(document).find(|line| missing.contains(line)) {
-                let (file, line) = (workspace.store.label(document.path()), text::clip(line, 80));
-                return Err(Error::new(format!(
-                    "{file} would lose the line {line:?}, so nothing changed"
-                ))
-                .hint("this is a bug in squad; please report it"));
-            }
-        }
-        Ok(())
-    }
-
-    /// Archives before logs and logs before inboxes: the copy before the cut.
-    fn stage(mut self, files: &mut Transaction) -> Result<()> {
-        self.changed.sort_by_key(|place| Reverse(place.shelf));
-        for document in self.changed.iter().filter_map(|place| self.memory.document(place)) {
-            document.check_size()?;
-            files.write_moved(document.path(), document.text())?;
-        }
-        self.removed.iter().try_for_each(|path| files.remove(path))
-    }
 }

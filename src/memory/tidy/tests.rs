@@ -3,7 +3,9 @@ use proptest::prelude::*;
 use super::*;
 use crate::files;
 use crate::memory::samples::{any_log, any_pieces, seeded, team};
-use crate::memory::{Decision, Entry, EntryId, check, core_context, decide, learn, pin, rescue};
+use crate::memory::{
+    Decision, Entry, EntryId, Memory, check, core_context, decide, learn, pin, rescue,
+};
 use crate::team::{Member, Team};
 
 const LOG: &str = "decisions.md";
@@ -385,15 +387,13 @@ fn a_pending_file_that_is_not_text_stays_out_of_the_log() {
 fn a_note_is_filed_in_the_same_words_whenever_it_is_folded() {
     let filed = [1, 2].map(|second| {
         let (_folder, workspace) = team(&[("decisions/inbox/otto-tabs.md", "Use tabs.\n")]);
-        let (files, mut report) = (workspace.store.preview().unwrap(), ScribeReport::default());
-        let mut draft = Draft::open(&workspace, &files, &mut report).unwrap();
-        fold::fold(
-            &mut draft,
-            Timestamp::from_second(1_800_000_000 + second).unwrap(),
-            &mut report,
-        );
-        let entry = draft.memory.entries().next().unwrap();
-        (entry.content().collect::<Vec<_>>().join("\n"), entry.date().unwrap())
+        let filed = Draft::edit(&workspace, true, |_, mut draft, mut report| {
+            let now = Timestamp::from_second(1_800_000_000 + second).unwrap();
+            fold::fold(&mut draft, now, &mut report);
+            let entry = draft.memory.entries().next().unwrap();
+            Ok((entry.content().collect::<Vec<_>>().join("\n"), entry.date().unwrap()))
+        });
+        filed.unwrap()
     });
     assert_eq!(filed[0].0, filed[1].0);
     assert!(filed[0].1 < filed[1].1);

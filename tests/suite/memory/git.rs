@@ -99,6 +99,51 @@ fn an_entry_reworded_on_both_sides_is_left_to_a_person() {
     assert_eq!(project.read(LOG), conflicted);
 }
 
+/// A clone with no driver, stopped at the conflict between these versions of the log.
+fn conflicted([base, ours, theirs]: [&str; 3]) -> Project {
+    let project = Project::with_team();
+    project.write(LOG, base);
+    project.commit();
+    for (branch, log) in [("theirs", theirs), ("ours", ours)] {
+        project.git(["checkout", "-q", "-b", branch, "main"]);
+        project.write(LOG, log);
+        project.commit();
+    }
+    let clone = clone_of(&project);
+    Outcome::of(clone.command("git").args(["merge", "origin/theirs"])).exits(1);
+    clone
+}
+
+#[test]
+fn the_scribe_undoes_what_git_merged_by_line_outside_its_markers() {
+    let entry =
+        |name: &str| format!("### 2026-01-01: {name}\n{}Rule {name}.\n\n", "Alike.\n".repeat(5));
+    let [old, one, two] = ["old", "one", "two"].map(entry);
+    // To Git, their side only changed the old entry's heading and its last line.
+    let clone =
+        conflicted([&old, &format!("{}Added.\n\n{one}", old.trim_end().to_owned() + "\n"), &two]);
+    clone.squad(["scribe"]).success().says("Resolved");
+    let log = clone.read(LOG);
+    assert!([&old, &one, &two].iter().all(|entry| log.contains(entry.trim_end())), "{log}");
+}
+
+#[test]
+fn the_scribe_leaves_markers_around_nothing_but_the_lines_in_dispute() {
+    let [base, ours, theirs] = ["both", "tabs", "spaces"].map(|choice| {
+        format!("### 2026-01-01: Indentation\nUse {choice}.\n\n### 2026-01-02: On {choice}\nSo.\n")
+    });
+    let clone = conflicted([&base, &ours, &theirs]);
+    for _ in 0..2 {
+        clone.squad(["scribe"]).exits(1).says(".squad/decisions.md:2: both sides reworded");
+        let log = clone.read(LOG);
+        assert!(
+            log.contains("<<<<<<< ours\nUse tabs.\n=======\nUse spaces.\n>>>>>>> theirs\n"),
+            "{log}"
+        );
+        assert_eq!((log.matches("So.").count(), log.matches("<<<<<<<").count()), (2, 1), "{log}");
+    }
+}
+
 #[test]
 fn a_driver_whose_program_is_gone_leaves_ordinary_markers() {
     let project = with_two_branches(&old_entries(25));
