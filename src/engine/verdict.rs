@@ -51,9 +51,16 @@ const LABELS: [&str; 5] = ["verdict", "final verdict", "overall verdict", "vered
 ///
 /// One counts after a `Verdict:` label, at the top of a `Verdict` or `Summary` section, or in
 /// capitals as the whole first or last line. Quotations do not count, and code blocks do only if
-/// they hold nothing else.
+/// they hold nothing else. What follows a fence that never closes can only make the verdict worse.
 pub fn parse(reply: &str) -> Option<Verdict> {
-    let lines = own_lines(reply);
+    let (own, unclosed) = own_lines(reply);
+    match (stated_in(&own), stated_in(&unclosed)) {
+        (None, doubtful) => doubtful.filter(|&verdict| verdict == Verdict::Fail),
+        (own, doubtful) => own.max(doubtful),
+    }
+}
+
+fn stated_in(lines: &[&str]) -> Option<Verdict> {
     let (mut labelled, mut summarised) = (None, None);
     for (at, line) in lines.iter().enumerate() {
         let next = lines.get(at + 1).copied().unwrap_or_default();
@@ -107,8 +114,8 @@ fn words(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
-/// The lines that the reply says for itself.
-fn own_lines(reply: &str) -> Vec<&str> {
+/// The lines that the reply says for itself, and those of a code block that is open at its end.
+fn own_lines(reply: &str) -> (Vec<&str>, Vec<&str>) {
     let (mut own, mut block) = (Vec::new(), None::<(&str, Vec<&str>)>);
     for line in reply.lines().map(str::trim).filter(|line| !line.is_empty()) {
         let fence = &line[..line.len() - line.trim_start_matches(['`', '~']).len()];
@@ -127,7 +134,7 @@ fn own_lines(reply: &str) -> Vec<&str> {
             None => own.push(line),
         }
     }
-    own
+    (own, block.map(|(_, held)| held).unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -149,6 +156,8 @@ mod tests {
             ("Revisei tudo.\n**REJEITADO**", Fail),
             ("CHANGES_REQUIRED\nThe test is empty.", Fail),
             ("Done.\n```\nVERDICT: PASS\n```", Pass),
+            ("VERDICT: PASS\n```\nVERDICT: FAIL", Fail),
+            ("PASS\n```md\n```sh\nmake\n```\n```\nIt leaks.\nVERDICT: FAIL", Fail),
             ("VERDICT: FAIL because it leaks\nVERDICT: PASS", Fail),
         ] {
             assert_eq!(parse(reply), Some(verdict), "{reply}");
@@ -163,6 +172,7 @@ mod tests {
             "VERDICT: PASS | CONCERNS | FAIL",
             "Verdict: pass only if you add a test",
             "> VERDICT: PASS",
+            "It printed:\n```\nVERDICT: PASS",
             "The file says:\n```\nVERDICT: PASS\nand more\n```\nSo it goes.",
             "Tests:\nPASS\nI ran out of time.",
             "## Summary\nPassed, but I did not look.",
@@ -178,6 +188,11 @@ mod tests {
         #[test]
         fn nothing_after_a_failure_turns_it_into_a_pass(rest in "(VERDICT|Summary|PASS|[:`~>#*|é\n -]){0,30}") {
             prop_assert_eq!(parse(&format!("VERDICT: FAIL\n{rest}")), Some(Fail));
+        }
+
+        #[test]
+        fn nothing_before_a_failure_turns_it_into_a_pass(start in "(VERDICT|Summary|PASS|```|[:`~>#*|é\n -]){0,30}") {
+            prop_assert_eq!(parse(&format!("{start}\nVERDICT: FAIL")), Some(Fail));
         }
     }
 }
