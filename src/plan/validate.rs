@@ -33,6 +33,9 @@ impl Plan {
             step: Some(at),
             error: error.during(format_args!("step `{}`", self.steps[at].id)),
         };
+        if self.steps.iter().all(|step| step.after_failure) {
+            return Err(flaw(0, Error::new("it follows a failure, and no step comes first")));
+        }
         let mut seen = HashSet::new();
         if let Some(at) = self.steps.iter().position(|step| !seen.insert(&step.id)) {
             return Err(flaw(at, Error::new("another step has the same id")));
@@ -83,6 +86,11 @@ impl Plan {
         }
         step.gates.iter().try_for_each(|gate| match gate {
             Gate::File { glob, .. } if glob.trim().is_empty() => Err(Error::new("a gate is empty")),
+            Gate::File { glob, .. }
+                if glob.starts_with('/') || glob.split('/').any(|part| part == "..") =>
+            {
+                Err(Error::new(format!("the gate `{gate}` leads outside the project")))
+            }
             Gate::File { glob, .. } => globset::Glob::new(glob).map(drop).map_err(Error::new),
             _ if gate.to_string().trim().is_empty() => Err(Error::new("a gate is empty")),
             _ => Ok(()),

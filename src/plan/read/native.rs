@@ -1,7 +1,9 @@
 //! Our own pipeline format. An unknown key is an error, since a misspelt gate would never run.
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use std::fmt;
+
+use serde::de::{self, IgnoredAny};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
@@ -37,7 +39,7 @@ struct FileStep {
     needs: Option<Spanned<Names>>,
     acceptance: Option<Spanned<Names>>,
     before: Option<Spanned<Names>>,
-    gates: Option<Vec<Spanned<Value>>>,
+    gates: Option<Spanned<FileGates>>,
     attempts: Option<u32>,
     #[serde(default)]
     on_failure: OnFailure,
@@ -55,6 +57,37 @@ struct FileStep {
     max_cost: Option<f64>,
     #[serde(default)]
     after_failure: bool,
+}
+
+/// Like other lists, it may be written as its one item.
+enum FileGates {
+    One(Value),
+    Many(Vec<Spanned<Value>>),
+}
+
+/// Derived code would buffer the items, and lose their places.
+impl<'de> Deserialize<'de> for FileGates {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = FileGates;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a command, or a list of gates")
+            }
+
+            fn visit_str<E: de::Error>(self, command: &str) -> Result<FileGates, E> {
+                Ok(FileGates::One(command.into()))
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<FileGates, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(FileGates::Many)
+            }
+        }
+
+        deserializer.deserialize_any(Visitor)
+    }
 }
 
 #[derive(Deserialize)]
@@ -124,7 +157,10 @@ fn step(input: &Input, written: &Spanned<FileStep>) -> Result<Step> {
     };
     let read_only = file.read_only.unwrap_or(is_review);
     let gates = match &file.gates {
-        Some(gates) => gates
+        Some(written @ Spanned { value: FileGates::One(value), .. }) => {
+            vec![input.convert(written, |_| gate(value, variables))?]
+        }
+        Some(Spanned { value: FileGates::Many(gates), .. }) => gates
             .iter()
             .map(|written| input.convert(written, |value| gate(value, variables)))
             .collect::<Result<_>>()?,

@@ -91,7 +91,8 @@ fn duty(duty: &Duty) -> Option<String> {
         Duty::Work => return None,
         Duty::Plan => {
             return Some(
-                "Split the work into steps with an owner each, then do those steps.".to_owned(),
+                "Then do each step of that plan as its member. Last, test the whole as the tester, \
+                 fix what fails, and review it as the reviewer.".to_owned(),
             );
         }
         Duty::Review(review) => review,

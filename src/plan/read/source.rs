@@ -117,7 +117,16 @@ impl Source {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        text::yaml(&self.text, &self.path)
+        let opens_with_placeholder = |line: &str| {
+            let value = line.split_once(": ").map_or(line, |(_, value)| value);
+            value.trim_start_matches([' ', '-', '[']).starts_with("{{")
+        };
+        text::yaml(&self.text, &self.path).map_err(|error| {
+            match self.text.lines().any(opens_with_placeholder) {
+                true => error.hint("put quotes around a value that starts with `{{`"),
+                false => error,
+            }
+        })
     }
 
     /// A file that the pipeline refers to, by a path from its own folder.

@@ -79,12 +79,26 @@ fn every_mistake_is_placed_by_line_and_column() {
         ("{id: a, member: ada, task: x}", "p.yaml:3:10: step `a`: another step has the same id"),
         ("{id: b, member: ada}", "p.yaml:3:10: step `b` has no `task`"),
         ("{id: b, gates: [{fille: x}]}", "p.yaml:3:21: unknown field `fille`"),
+        ("{id: b, gates: '{{ gaol }}'}", "p.yaml:3:20: `gaol` is not a parameter"),
+        (
+            "{id: b, gates: [{file: ../x}]}",
+            "p.yaml:3:10: step `b`: the gate `file ../x` leads outside",
+        ),
+        ("id: b\n    member: ada\n    task: {{ goal }}", "put quotes around"),
         ("{id: b, member: ada, task: x, strict: true}", "is no review"),
         ("{id: b, member: ada, task: x, gate: [y]}", "3:35"),
     ] {
         let error = failure(&format!("steps:\n  - {{id: a, member: ada, task: x}}\n  - {step}\n"));
         assert!(error.contains(expected), "{error}");
     }
+}
+
+#[test]
+fn one_gate_needs_no_list_and_a_plan_needs_a_step_that_can_start() {
+    let plan = read("steps: [{id: a, gates: make test}]", &[]).unwrap().plan;
+    assert_eq!(plan.steps[0].gates, [Gate::Command("make test".into())]);
+    let error = failure("steps: [{id: a, member: ada, task: x, after_failure: true}]");
+    assert!(error.contains("no step comes first"), "{error}");
 }
 
 #[test]
