@@ -6,9 +6,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use walkdir::WalkDir;
 
-use super::checkout::{self, Uncommitted};
 use super::run::check_mergeable;
-use super::{EventKind, Options, Origin, Run, Start, Tail, agent, desks};
+use super::{EventKind, Options, Origin, Run, Start, Tail, Uncommitted, agent, checkout, desks};
 use crate::git::{Commit, Repo};
 use crate::plan::{Actor, Plan};
 use crate::store::Store;

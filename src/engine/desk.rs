@@ -19,6 +19,8 @@ pub(super) struct Desk {
     pub start: Commit,
     in_place: bool,
     needs_setup: bool,
+    /// Whether a hook may have written files that the last commit does not have.
+    hooks_ran: bool,
     /// Files from `setup` that Git does not ignore. They are neither committed nor cleaned away.
     fixtures: Vec<String>,
 }
@@ -44,6 +46,7 @@ impl Desk {
             start: start.clone(),
             in_place: false,
             needs_setup: true,
+            hooks_ran: false,
             fixtures: Vec::new(),
         })
     }
@@ -68,7 +71,16 @@ impl Desk {
     pub fn begin(&mut self, tip: &Commit) -> Result<()> {
         if self.in_place {
             self.start = checkout::snapshot(&self.repo, Some(tip), &[])?;
-        } else if self.start != *tip {
+            return Ok(());
+        }
+        if std::mem::take(&mut self.hooks_ran) {
+            self.restore(self.start.as_str())?;
+        }
+        self.advance(tip)
+    }
+
+    fn advance(&mut self, tip: &Commit) -> Result<()> {
+        if self.start != *tip {
             let changes = self.changes_between(self.start.as_str(), tip.as_str())?;
             self.needs_setup |= changes.iter().any(|change| lists_dependencies(&change.path));
             self.move_to(tip)?;
@@ -124,9 +136,11 @@ impl Desk {
         std::iter::once(".".to_owned()).chain(fixtures).collect()
     }
 
-    /// An agent or a gate that we ended in the middle of a Git command leaves the index locked.
-    fn unlock_index(&self) {
+    /// An agent or a gate that we ended in the middle of a Git command leaves the index locked. One
+    /// that replaced `.git` would have our commit go to its own repository.
+    fn repair(&self) -> Result<()> {
         std::fs::remove_file(self.repo.git_dir().join("index.lock")).ok();
+        self.repo.relink()
     }
 
     /// Stages the files as they are, with `forced` even if it is ignored, and returns their tree.
@@ -134,7 +148,7 @@ impl Desk {
         if self.in_place {
             return Staging::of_files(&self.repo, &[])?.tree();
         }
-        self.unlock_index();
+        self.repair()?;
         self.repo.git(["add", "-A", "--sparse", "--"]).args(self.all_but_fixtures()).run()?;
         self.stage_only(forced)
     }
@@ -186,7 +200,7 @@ impl Desk {
     /// Puts the files back to `tree`, after a gate or a judge has had its hands on them.
     pub fn restore(&self, tree: &str) -> Result<()> {
         if !self.in_place {
-            self.unlock_index();
+            self.repair()?;
             self.repo.git(["read-tree", "--reset", "-u", tree]).run()?;
             let kept =
                 self.fixtures.iter().map(|path| format!("--exclude=/{}", path.replace('[', "\\[")));
@@ -210,8 +224,9 @@ impl Desk {
 
     /// Commits the staged work on top of the start, whatever commits the agent made by itself.
     /// Hooks run if they are given a limit. `Ok(Err(_))` is Git's refusal, usually a hook's.
-    pub fn commit(&self, message: &str, hooks: Option<&Cancel>) -> Result<Result<Commit>> {
+    pub fn commit(&mut self, message: &str, hooks: Option<&Cancel>) -> Result<Result<Commit>> {
         self.repo.git(["update-ref", "--no-deref", "HEAD", self.start.as_str()]).run()?;
+        self.hooks_ran |= hooks.is_some() && self.hooked.has_hooks()?;
         let commit = ["commit", "-q", "--allow-empty", "--cleanup=whitespace", "-m", message];
         let committed = match hooks {
             None => self.repo.git(commit).run().map(drop),
@@ -233,7 +248,7 @@ impl Desk {
     }
 
     fn replay(&mut self, work: &Commit, tip: &Commit) -> Result<Result<Commit, Vec<String>>> {
-        self.begin(tip)?;
+        self.advance(tip)?;
         let picked =
             self.repo.git(["cherry-pick", "--keep-redundant-commits", work.as_str()]).output()?;
         if picked.code == Some(0) {

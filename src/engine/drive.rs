@@ -8,7 +8,8 @@ use super::branch::Branch;
 use super::desk::Desk;
 use super::session::Session;
 use super::{Event, EventKind, Run, RunState, RunStatus, Start, Tail};
-use super::{checkout, desks, finish, scheduler, strays, submodules};
+use super::{checkout, desks, finish, merge, scheduler, strays, submodules};
+use crate::git::Repo;
 use crate::process::{self, Cancel};
 use crate::{Error, Result, ResultExt, files};
 
@@ -81,7 +82,7 @@ impl Run {
             session.record(EventKind::Driven)?;
             while !finish::end(&session, scheduler::work_through(&session)?)? {}
         }
-        finish::merge_if_asked(&session)?;
+        merge::if_asked(&session)?;
         Ok(session.state(RunState::clone))
     }
 
@@ -136,6 +137,8 @@ fn salvage(session: &Session<'_>) -> Result<()> {
         if session.origin.options.start == Start::InPlace || !path.exists() {
             continue;
         }
+        // The agent may have deleted the desk's `.git`, or made a repository of its own there.
+        session.repo.worktree_at(&path).as_ref().map_or(Ok(()), Repo::relink)?;
         let Ok(desk) = Desk::existing(&session.ws.env, &path, &tip) else { continue };
         submodules::rescue(session, &desk, &step)?;
         strays::absorb_repositories(&desk, &[])?;

@@ -1,6 +1,6 @@
 //! The commands and checks around an agent's turns: `setup` and probes before, gates after.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::agent::Agent;
 use super::desk::Desk;
@@ -101,7 +101,9 @@ impl Gates<'_> {
                 Gate::Command(line) => commands.push((line, false)),
                 Gate::Prose(_) | Gate::Veto(_) => statements.push(gate),
                 Gate::File { glob, min_bytes, contains } => {
-                    let checked = check_file(&self.view.cwd, glob, *min_bytes, contains)?;
+                    let found = find_file(&self.view.cwd, glob, *min_bytes, contains)?;
+                    found.as_ref().map_or(Ok(()), |path| self.warn_if_ignored(desk, path))?;
+                    let checked = Checked::new(found.err(), "");
                     if checked.failure.is_some() && Agent::is_rehearsal(self.session, self.step) {
                         self.session.warn(None, "file gates do not count in a rehearsal")?;
                     } else if let Some(fault) = self.record(&gate.to_string(), checked, false)? {
@@ -124,6 +126,18 @@ impl Gates<'_> {
         }
         desk.restore(tree)?;
         Ok(fault)
+    }
+
+    /// Such a file passes its gate, and then goes with the desk.
+    fn warn_if_ignored(&self, desk: &Desk, file: &Path) -> Result<()> {
+        let is_ignored =
+            desk.repo().git(["check-ignore", "-q", "--"]).arg(self.view.cwd.join(file));
+        // Git refuses the question for a file in a submodule, which is reported as such.
+        if desk.is_in_place() || is_ignored.output()?.code != Some(0) {
+            return Ok(());
+        }
+        let text = format!("Git ignores {}, so it is not on the branch", file.display());
+        self.session.warn(Some(&self.step.id), text)
     }
 
     fn check_command(
@@ -271,7 +285,13 @@ impl Gates<'_> {
     }
 }
 
-fn check_file(project: &Path, glob: &str, min_bytes: u64, contains: &[String]) -> Result<Checked> {
+/// A file that passes the gate, from `project`, or else how the gate fails.
+fn find_file(
+    project: &Path,
+    glob: &str,
+    min_bytes: u64,
+    contains: &[String],
+) -> Result<Result<PathBuf, String>> {
     let pattern = glob.trim_start_matches("./").trim_end_matches('/');
     let matcher = globset::Glob::new(pattern).map_err(Error::new)?.compile_matcher();
     // Only the folder before the first wildcard can hold a match.
@@ -297,8 +317,8 @@ fn check_file(project: &Path, glob: &str, min_bytes: u64, contains: &[String]) -
                 format!("found {size} bytes in {}, and needs {min_bytes}", path.display())
             }
             Some(wanted) => format!("did not find {wanted:?} in {}", path.display()),
-            None => return Ok(Checked::new(None, "")),
+            None => return Ok(Ok(path.to_owned())),
         };
     }
-    Ok(Checked::new(Some(failure), ""))
+    Ok(Err(failure))
 }

@@ -5,9 +5,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::checkout::some_of;
 use super::desk::{Change, Desk};
 use super::entries::Slot;
+use super::report::some_of;
 use super::session::Session;
 use super::{strays, submodules};
 use crate::git::literal;

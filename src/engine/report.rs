@@ -180,3 +180,14 @@ fn step_section(step: &StepState) -> String {
 fn inline(text: &str) -> String {
     text::headline(text, 300).replace('|', "\\|").replace('<', "\\<").replace("](", "]\\(")
 }
+
+/// The first few names, and how many more there are.
+pub(super) fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 5;
+    match names.split_at_checked(SHOWN) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use super::checkout::SubjectStyle;
 use super::gates::Trouble;
+use super::subject::SubjectStyle;
 use super::{Driver, EventKind, Origin, Run, RunState, Tail};
 use crate::config::Config;
 use crate::config::keys::run as keys;

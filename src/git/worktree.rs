@@ -39,6 +39,31 @@ impl Repo {
         repo.ok_or_else(|| Error::new(format!("{} is not a worktree", path.display())))
     }
 
+    /// The linked worktree that Git has recorded at `path`, whatever is there now.
+    pub fn worktree_at(&self, path: &Path) -> Option<Self> {
+        let records = std::fs::read_dir(self.common_dir.join("worktrees")).ok()?;
+        let git_dir = records.flatten().map(|record| record.path()).find(|record| {
+            let link =
+                record.join(files::read(&record.join("gitdir")).unwrap_or_default().trim_end());
+            link.parent().is_some_and(|root| files::real_path(root).is_ok_and(|root| root == path))
+        })?;
+        Some(Self { root: path.to_owned(), git_dir, ..self.clone() })
+    }
+
+    /// Puts a linked worktree's `.git` file back, if it is gone or leads to another repository.
+    pub fn relink(&self) -> Result<()> {
+        let found = Self::at_root(&self.root, &self.env);
+        if self.git_dir == self.common_dir || found.is_ok_and(|it| it.git_dir == self.git_dir) {
+            return Ok(());
+        }
+        let link = self.root.join(".git");
+        match link.is_dir() {
+            true => files::remove_dir(&link)?,
+            false => drop(std::fs::remove_file(&link)),
+        }
+        files::write(&link, format!("gitdir: {}\n", self.git_dir.display()))
+    }
+
     /// Deletes a worktree and Git's record of it. A missing one is no error.
     pub fn remove_worktree(&self, path: &Path) -> Result<()> {
         if path.exists() {
@@ -93,6 +118,13 @@ impl Repo {
         let lock = files::lock_file(&path)?;
         lock.lock().on("lock", &path)?;
         Ok(lock)
+    }
+
+    /// Whether there is a hook of any kind for this checkout.
+    pub fn has_hooks(&self) -> Result<bool> {
+        let folder = self.root.join(self.git(["rev-parse", "--git-path", "hooks"]).run()?);
+        let mut hooks = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        Ok(hooks.any(|hook| hook.path().extension().is_none()))
     }
 
     pub fn signs_commits(&self) -> Result<bool> {

@@ -103,6 +103,10 @@ fn render(state: &RunState) -> String {
         (None, Some(_)) if changed_nothing(state) && state.status == RunStatus::Waiting => {
             Some("No step has changed a file yet.".to_owned())
         }
+        // A warning may be about changes that are somewhere else.
+        (None, Some(branch)) if changed_nothing(state) && !state.warnings.is_empty() => {
+            Some(format!("There is no work on {}.", ui::code(branch)))
+        }
         (None, Some(branch)) if changed_nothing(state) => {
             Some(format!("No step changed a file. The run's log is on {}.", ui::code(branch)))
         }

@@ -83,7 +83,7 @@ impl<'a> Shift<'a> {
         folder.filter(|folder| folder.is_dir() && !self.desk.is_in_place())
     }
 
-    fn commit(&self, work: &Work) -> Result<Result<Commit>> {
+    fn commit(&mut self, work: &Work) -> Result<Result<Commit>> {
         let (options, desk) = (&self.session.origin.options, &*self.desk);
         if desk.is_in_place() {
             return self.draft(&work.tree, &desk.start).map(Ok);
@@ -99,7 +99,8 @@ impl<'a> Shift<'a> {
             true => Cancel::default().with_timeout(HOOKS_AFTER_A_STOP),
             false => self.cancel.with_timeout(self.session.settings.timeout),
         };
-        desk.commit(&self.message(), (!work.code.is_empty() && !options.no_hooks).then_some(&limit))
+        let (message, with_hooks) = (self.message(), !work.code.is_empty() && !options.no_hooks);
+        self.desk.commit(&message, with_hooks.then_some(&limit))
     }
 
     /// A commit that will be on no branch.

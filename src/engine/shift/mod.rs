@@ -9,10 +9,10 @@ use landing::Landing;
 
 use super::agent::Agent;
 use super::branch::Branch;
-use super::checkout::some_of;
 use super::desk::Desk;
 use super::gates::Gates;
 use super::harvest::{Harvest, Work};
+use super::report::some_of;
 use super::scheduler::Seat;
 use super::session::Session;
 use super::{Ending, EventKind, Start, StepStatus, desks, lockout, prompt};

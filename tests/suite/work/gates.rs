@@ -99,6 +99,14 @@ fn a_file_gate_says_what_it_missed() {
 }
 
 #[test]
+fn a_file_that_passes_its_gate_and_cannot_land_is_named() {
+    let project = project();
+    project.write(".git/info/exclude", "*.pdf\n");
+    let steps = json!([{"id": "print", "gates": [{"file": "*.pdf"}]}]);
+    project.squad(pipeline(&project, steps, "touch a.pdf")).success().says("Git ignores a.pdf");
+}
+
+#[test]
 fn prose_is_judged_and_a_judge_with_no_verdict_is_a_failure() {
     let project = project();
     let steps = json!([{"id": "spec", "gates": [{"judge": "It names a price"}]}]);

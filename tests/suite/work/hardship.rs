@@ -103,6 +103,15 @@ fn the_unfinished_work_of_a_failed_step_does_not_get_past_a_hook() {
 }
 
 #[test]
+fn what_a_hook_writes_is_not_blamed_on_the_next_step() {
+    let project = project();
+    hook(&project, "pre-commit", "echo tidied >> README.md; touch report");
+    let steps = json!([{"id": "edit"}, {"id": "look", "needs": ["edit"], "read_only": true}]);
+    let run = project.squad(pipeline(&project, steps, "touch code")).success().json();
+    assert_eq!(code_changes(&project, &run), ["code"]);
+}
+
+#[test]
 fn commits_follow_a_repositorys_conventional_subjects() {
     let project = project();
     for subject in ["feat(ui): a", "fix: b", "chore: c"] {

@@ -17,6 +17,20 @@ fn the_files_of_a_nested_repository_are_delivered() {
     }
 }
 
+#[test]
+fn an_agent_that_replaces_the_worktrees_repository_keeps_its_work() {
+    let project = project();
+    for script in ["rm .git; touch code", "rm .git; git init -q; touch code; git add -A"] {
+        assert_eq!(
+            code_changes(&project, &one_step(&project, script, &[]).success().json()),
+            ["code"]
+        );
+    }
+    let dies = "[ ! -f $HOME/once ] || exit 0; touch $HOME/once half; rm .git; kill -KILL $PPID";
+    one_step(&project, dies, &[]);
+    project.squad(["resume"]).success().says("without its unfinished changes");
+}
+
 const CHECK_OUT: &str = "git submodule update -q --init";
 
 /// A project with the submodule `lib`, and the repository that it comes from.
