@@ -3,8 +3,11 @@
 //! Wherever `head` is `None` it stands for the working tree, untracked files included. Paths are
 //! from the repository's root, and the user's diff settings have no effect.
 
-use super::{Commit, Git, Repo, Staging};
+use super::{Commit, Git, Repo, Staging, literal};
 use crate::{Error, Result};
+
+/// Few enough for the command line of Windows.
+const PATHS_PER_COMMAND: usize = 100;
 
 /// The part of a diff that is about one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -16,8 +19,13 @@ pub struct FileDiff {
 }
 
 impl FileDiff {
+    /// Whether Git shows none of its lines, because of its bytes or of `.gitattributes`.
+    pub fn is_binary(&self) -> bool {
+        self.patch.lines().next_back().is_some_and(|line| line.starts_with("Binary files "))
+    }
+
     /// Its path, and its old one if it was renamed.
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
+    pub fn paths(&self) -> impl Iterator<Item = &str> + Clone {
         std::iter::once(self.path.as_str()).chain(self.renamed_from.as_deref())
     }
 }
@@ -25,8 +33,7 @@ impl FileDiff {
 impl Repo {
     /// A unified diff.
     pub fn diff(&self, base: &str, head: Option<&str>) -> Result<String> {
-        let patch = self.compare(base, &self.or_snapshot(head)?, &["-M", "-p"]).bytes()?;
-        Ok(String::from_utf8_lossy(&patch).into_owned())
+        self.patch(base, &self.or_snapshot(head)?, &[])
     }
 
     /// Every path that differs. A rename gives both of its paths.
@@ -36,9 +43,28 @@ impl Repo {
 
     /// [`Self::diff`], file by file.
     pub fn file_diffs(&self, base: &str, head: Option<&str>) -> Result<Vec<FileDiff>> {
-        let head = self.or_snapshot(head)?;
-        let listing = self.compare(base, &head, &["-M", "--name-status", "-z"]).fields()?;
-        let whole = self.diff(base, Some(&head))?;
+        self.diffs_within(base, &self.or_snapshot(head)?, &[])
+    }
+
+    /// These files of `tree`, each as a diff that adds it. No other file is read.
+    pub fn whole_files(&self, tree: &str, paths: &[String]) -> Result<Vec<FileDiff>> {
+        let (empty, mut diffs) = (self.empty_tree()?, Vec::new());
+        for some in paths.chunks(PATHS_PER_COMMAND) {
+            let pathspecs: Vec<String> = some.iter().map(|path| literal(path)).collect();
+            diffs.extend(self.diffs_within(&empty, tree, &pathspecs)?);
+        }
+        Ok(diffs)
+    }
+
+    fn patch(&self, base: &str, head: &str, pathspecs: &[String]) -> Result<String> {
+        let patch = self.compare(base, head, &["-M", "-p"]).args(pathspecs).bytes()?;
+        Ok(String::from_utf8_lossy(&patch).into_owned())
+    }
+
+    fn diffs_within(&self, base: &str, head: &str, pathspecs: &[String]) -> Result<Vec<FileDiff>> {
+        let listing =
+            self.compare(base, head, &["-M", "--name-status", "-z"]).args(pathspecs).fields()?;
+        let whole = self.patch(base, head, pathspecs)?;
         let (mut fields, mut patches) = (listing.into_iter(), patches(&whole).into_iter());
         let mut diffs = Vec::new();
         while let Some(status) = fields.next() {

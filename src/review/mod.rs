@@ -6,6 +6,7 @@
 //! against what has changed.
 
 mod finding;
+mod front_matter;
 mod location;
 mod parts;
 mod prepare;
@@ -13,14 +14,16 @@ mod record;
 mod resolve;
 mod rules;
 mod sarif;
+mod saved;
 mod subject;
 mod template;
 
 pub use finding::{Finding, Severity};
 pub use location::Location;
 pub use prepare::{Request, Review};
-pub use record::{Record, Saved};
-pub use resolve::{Answer, Judge, Judged, Resolution, Settled, Status, resolve};
+pub use record::Record;
+pub use resolve::{Answer, Judge, Judged, Resolution, Settled, Status, resolutions, resolve};
+pub use saved::Saved;
 pub use template::Template;
 
 /// Holds the records, within the team's folder.

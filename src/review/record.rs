@@ -1,17 +1,16 @@
 //! The record of a review: one Markdown file, written once. Squadron's records read as ours do.
 
-use std::path::{Path, PathBuf};
-
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Serialize, Serializer};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::finding::Report;
-use super::{FOLDER, Finding, Location, Severity};
+use super::{Finding, Location, Severity, front_matter};
 use crate::engine::{Verdict, verdict};
+use crate::runtime::Mock;
 use crate::team::markdown;
-use crate::{Error, Result, Workspace, clock, files, text};
+use crate::text;
 
 const LEFT_OUT: &str = "## Changed and not reviewed";
 /// Squadron's records can go on to quote the prompt, with its sample findings.
@@ -35,16 +34,6 @@ pub struct Record {
     pub findings: Vec<Finding>,
 }
 
-/// A record and its file.
-#[derive(Debug, Clone, Serialize)]
-pub struct Saved {
-    /// The file's name, without `.md`.
-    pub id: String,
-    pub path: PathBuf,
-    #[serde(flatten)]
-    pub record: Record,
-}
-
 fn verdict_or_unknown<S: Serializer>(verdict: &Option<Verdict>, to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(&label(*verdict))
 }
@@ -56,6 +45,11 @@ fn label(verdict: Option<Verdict>) -> String {
 impl Record {
     pub fn verdict_label(&self) -> String {
         label(self.verdict)
+    }
+
+    /// Whether the mock runtime wrote it, and so no model read anything.
+    pub fn is_rehearsal(&self) -> bool {
+        self.model.as_deref() == Some(Mock::ID)
     }
 
     /// The findings that have to be dealt with.
@@ -82,10 +76,13 @@ impl Record {
         sections.join("\n\n") + "\n"
     }
 
-    fn file_text(&self) -> String {
+    pub(super) fn file_text(&self) -> String {
         let finding = |finding: &Finding| {
             let Finding { id, severity, summary, category, decision, .. } = finding;
-            json!({"id": id, "severity": severity, "category": category, "summary": summary, "location": finding.place(), "decision": decision})
+            json!({
+                "id": id, "severity": severity, "category": category, "summary": summary,
+                "location": finding.place(), "decision": decision,
+            })
         };
         let fields = json!({
             "docType": "review",
@@ -98,15 +95,7 @@ impl Record {
             "created": self.created,
             "findings": self.findings.iter().map(finding).collect::<Vec<_>>(),
         });
-        with_front_matter(fields, &self.markdown())
-    }
-
-    pub fn save(&self, workspace: &Workspace) -> Result<Saved> {
-        let stamp = clock::file_stamp(self.created.unwrap_or_default());
-        let id = format!("{stamp}-{}-{}", text::slug(&self.template, 30), clock::nonce(4));
-        let (store, file) = (workspace.project_store(), format!("{FOLDER}/{id}.md"));
-        store.add(&file, &self.file_text())?;
-        Ok(Saved { id, path: store.path(&file)?, record: self.clone() })
+        front_matter::above(fields, &self.markdown())
     }
 
     /// Reads a review, or gives `None` for any other document. Where the front matter is missing a
@@ -115,14 +104,7 @@ impl Record {
         let text = text::unix_lines(text);
         let (yaml, body) = text::front_matter(&text);
         let yaml = yaml?;
-        // From the text, since YAML would take an id such as 1234e56 for a number.
-        let field = |name: &str| {
-            let value = yaml.lines().find_map(|line| {
-                line.split_once(':').filter(|(key, _)| key.trim_end().eq_ignore_ascii_case(name))
-            });
-            let value: Option<String> = text::yaml(value?.1, name).ok()?;
-            value.filter(|value| !value.is_empty())
-        };
+        let field = |name: &str| front_matter::field(yaml, name);
         field("docType").filter(|kind| kind.eq_ignore_ascii_case("review"))?;
         let (body, left_out) = body.rsplit_once(&format!("\n{LEFT_OUT}\n")).unwrap_or((body, ""));
         let body = body.split(DEBUG).next().unwrap_or(body);
@@ -185,77 +167,6 @@ fn listed_findings(fields: &Value, body: &Report) -> Option<Vec<Finding>> {
         })
     };
     listed.iter().enumerate().map(finding).collect()
-}
-
-/// `body` under front matter of scalars and lists of flat objects. Nulls are left out.
-///
-/// Values are written as JSON, which is YAML that keeps each on one line whatever it holds.
-pub(super) fn with_front_matter(fields: Value, body: &str) -> String {
-    fn lines(fields: Option<&Map<String, Value>>) -> Vec<String> {
-        let set = fields.into_iter().flatten().filter(|(_, value)| !value.is_null());
-        let line = |(name, value): (&String, &Value)| match value {
-            Value::Array(items) if !items.is_empty() => {
-                let items = items.iter().map(|item| lines(item.as_object()).join("\n    "));
-                format!("{name}:\n  - {}", items.collect::<Vec<_>>().join("\n  - "))
-            }
-            // Words such as `review` and `PASS` stay bare, for people and for grep.
-            Value::String(word) if BARE.contains(&name.as_str()) => format!("{name}: {word}"),
-            _ => format!("{name}: {value}"),
-        };
-        set.map(line).collect()
-    }
-    const BARE: [&str; 6] =
-        ["docType", "verdict", "reviewVerdict", "resolution", "severity", "status"];
-    format!("---\n{}\n---\n\n{body}", lines(fields.as_object()).join("\n"))
-}
-
-impl Saved {
-    /// The project's reviews, newest first.
-    pub fn list(workspace: &Workspace) -> Result<Vec<Self>> {
-        let store = workspace.project_store();
-        let mut all = Vec::new();
-        for item in store.list(FOLDER)?.iter().filter(|item| item.is_markdown()) {
-            all.extend(Self::read(&store.path(&item.path)?)?);
-        }
-        all.sort_by(|a, b| (b.record.created, &b.id).cmp(&(a.record.created, &a.id)));
-        Ok(all)
-    }
-
-    /// By path, by id or a part that only one id has, or else the newest.
-    pub fn find(workspace: &Workspace, typed: Option<&str>) -> Result<Self> {
-        if let Some(path) =
-            typed.map(|typed| workspace.cwd.join(typed)).filter(|path| path.is_file())
-        {
-            return Self::read(&files::real_path(&path)?)?.ok_or_else(|| {
-                Error::new(format!("{} is not a review", path.display()))
-                    .hint("a review's front matter has `docType: review`")
-            });
-        }
-        let mut found = Self::list(workspace)?;
-        let Some(typed) = typed.map(|typed| typed.trim_end_matches(".md")) else {
-            let none = || Error::new("there is no review yet").hint("run `squad review code`");
-            return found.into_iter().next().ok_or_else(none);
-        };
-        let is_exact = found.iter().any(|saved| saved.id == typed);
-        found.retain(|saved| if is_exact { saved.id == typed } else { saved.id.contains(typed) });
-        match <[Self; 1]>::try_from(found) {
-            Ok([only]) => Ok(only),
-            Err(found) => Err(Error::new(match found.len() {
-                0 => format!("there is no review `{typed}`"),
-                many => format!("`{typed}` is part of {many} reviews' ids"),
-            })
-            .hint("`squad review list` shows their ids")),
-        }
-    }
-
-    fn read(path: &Path) -> Result<Option<Self>> {
-        let id = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Record::parse(&files::read(path)?).map(|record| Self {
-            id,
-            path: path.to_owned(),
-            record,
-        }))
-    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 //!
 //! | Evidence | Result |
 //! |---|---|
-//! | No CONCERN or FAIL finding | ADDRESSED after a PASS, else UNKNOWN |
+//! | No CONCERN or FAIL finding | ADDRESSED after a PASS that was no rehearsal, else UNKNOWN |
 //! | Nothing to compare with | UNKNOWN |
 //! | No file changed | UNADDRESSED |
 //! | No judge, too large a diff, or a judge that failed | UNKNOWN |
@@ -12,18 +12,17 @@
 //!
 //! Only a judge can call a finding fixed, and code overrules one who does so for a file that did not change.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::location::Files;
-use super::record::with_front_matter;
-use super::subject::{from_root, records_folder};
-use super::{FOLDER, Finding, Saved};
+use super::subject::{exclusions, from_root, records_folder};
+use super::{FOLDER, Finding, Saved, Template, front_matter};
 use crate::config::keys;
 use crate::engine::Verdict;
 use crate::git::diff::FileDiff;
@@ -42,7 +41,7 @@ Reply with one line for each finding: its id, a colon, one of these words, and y
 - UNADDRESSED: the fault is still there, in whole or in part.
 - MOVED: the same fault is now somewhere else.";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Resolution {
     Addressed,
@@ -129,6 +128,9 @@ pub fn resolve(
         path: PathBuf::new(),
     };
     (settled.resolution, settled.reason) = match record.verdict {
+        _ if open.is_empty() && record.is_rehearsal() => {
+            (Resolution::Unknown, "the review was a rehearsal on the mock runtime".into())
+        }
         Some(Verdict::Pass) if open.is_empty() => {
             (Resolution::Addressed, "the review passed with nothing to fix".into())
         }
@@ -179,7 +181,7 @@ impl Settled {
         let changed = text::count(changes.len(), "file");
         let judge = judge
             .ok_or_else(|| Error::new(format!("{changed} changed, and no judge was asked")))?;
-        let answer = judge(plan(workspace, open, &changes)?)
+        let answer = judge(plan(workspace, review, open, &changes)?)
             .map_err(|error| error.during("the judge failed"))?;
         self.judge = answer.model;
 
@@ -231,14 +233,46 @@ impl Settled {
             clock::nonce(4)
         );
         let (store, file) = (workspace.project_store(), format!("{FOLDER}/{name}.md"));
-        store.add(&file, &with_front_matter(fields, &body))?;
+        store.add(&file, &front_matter::above(fields, &body))?;
         self.path = store.path(&file)?;
         Ok(())
     }
 }
 
-fn plan(workspace: &Workspace, open: &[&Finding], changes: &[FileDiff]) -> Result<Plan> {
-    let diff: String = changes.iter().map(|file| file.patch.as_str()).collect();
+/// The newest resolution of each review that has one, by the review's id.
+pub fn resolutions(workspace: &Workspace) -> Result<HashMap<String, Resolution>> {
+    let store = workspace.project_store();
+    let mut all = Vec::new();
+    for item in store.list(FOLDER)?.iter().filter(|item| item.name().contains(".resolution-")) {
+        let text = store.read(&item.path)?.unwrap_or_default();
+        let yaml = text::front_matter(&text).0.unwrap_or_default();
+        let field = |name| front_matter::field(yaml, name);
+        let created = field("created").and_then(|time| time.parse::<Timestamp>().ok());
+        let resolution = field("resolution").and_then(|word| text::yaml(&word, "").ok());
+        all.extend(field("reviewFile").zip(resolution).map(|(file, word)| (created, file, word)));
+    }
+    all.sort_by_key(|(created, ..)| *created);
+    Ok(all.into_iter().map(|(_, file, word)| (file.trim_end_matches(".md").into(), word)).collect())
+}
+
+fn plan(
+    workspace: &Workspace,
+    review: &Saved,
+    open: &[&Finding],
+    changes: &[FileDiff],
+) -> Result<Plan> {
+    // A lock file would crowd out the fix. The template may be gone, or have been given by path.
+    let template = Template::find(workspace, &review.record.template).ok();
+    let excluded =
+        exclusions(workspace, template.as_ref().map_or(&[], |one| &one.diff_exclude_patterns))?;
+    let named: HashSet<&str> =
+        open.iter().filter_map(|finding| Some(finding.location.as_ref()?.path.as_str())).collect();
+    let shown =
+        |file: &FileDiff| match excluded.is_match(&file.path) && !named.contains(&*file.path) {
+            true => format!("{} has changed, and is not shown.\n", file.path),
+            false => file.patch.clone(),
+        };
+    let diff: String = changes.iter().map(shown).collect();
     let (size, limit) =
         (tokens::estimate(&diff), workspace.config.get(&keys::review::REVIEW_TOKENS)?);
     if size > limit.get() {

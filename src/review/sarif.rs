@@ -1,6 +1,7 @@
 //! A review as SARIF 2.1.0, for code scanning and editors.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -18,8 +19,10 @@ impl Record {
                 "tool": {"driver": {
                     "name": "squad",
                     "version": env!("CARGO_PKG_VERSION"),
-                    "rules": rules.iter().map(|id| json!({"id": id})).collect::<Vec<_>>(),
+                    "rules": rules.iter().map(|id| described(id)).collect::<Vec<_>>(),
                 }},
+                // Code scanning closes the alerts that the last run with this id had and this one lacks.
+                "automationDetails": {"id": format!("squad/{}/", text::slug(&self.template, 40))},
                 "invocations": [{"executionSuccessful": self.verdict.is_some()}],
                 "properties": {"verdict": self.verdict_label(), "commit": self.commit},
                 "results": findings().map(|finding| self.result(finding)).collect::<Vec<_>>(),
@@ -47,7 +50,7 @@ impl Record {
         json!({
             "ruleId": self.rule(finding),
             "level": level,
-            "message": {"text": format!("{}\n\n{}", finding.summary, finding.detail).trim_end()},
+            "message": {"text": message(finding)},
             "locations": [{"physicalLocation": {
                 "artifactLocation": {"uri": path},
                 "region": {"startLine": first, "endLine": last},
@@ -57,12 +60,51 @@ impl Record {
     }
 }
 
+/// A rule with the three texts that GitHub asks for.
+fn described(id: &str) -> Value {
+    let title = match id.split_once('/') {
+        Some((template, category)) => format!("Review of {template}: {category}"),
+        None => format!("Review of {id}"),
+    };
+    json!({
+        "id": id,
+        "shortDescription": {"text": title},
+        "fullDescription": {"text": format!("{title}. A model reported this, and its place was checked.")},
+        "help": {"text": "Fix it, and run `squad review resolve` to have the fix judged."},
+    })
+}
+
+/// SARIF reads `{0}` as a placeholder and `[text](1)` as a link to a location.
+fn message(finding: &Finding) -> String {
+    let text = format!("{}\n\n{}", finding.summary, finding.detail);
+    text.trim_end().replace('{', "{{").replace('}', "}}").replace("](", "] (")
+}
+
+/// A path from the repository's root is a relative reference. A document can also lie elsewhere.
 fn uri(path: &str) -> String {
+    let scheme = match Path::new(path).is_absolute() {
+        true if path.starts_with('/') => "file://",
+        true => "file:///",
+        false => "",
+    };
     let encoded = path.bytes().map(|byte| match byte {
         _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => {
             char::from(byte).to_string()
         }
         _ => format!("%{byte:02X}"),
     });
-    encoded.collect()
+    std::iter::once(scheme.to_owned()).chain(encoded).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reviewers_words_and_paths_stay_text() {
+        assert_eq!(message(&Finding::new(Severity::Fail, "f[i](0) in {0}")), "f[i] (0) in {{0}}");
+        assert_eq!(uri("a:b/é #.rs"), "a%3Ab/%C3%A9%20%23.rs");
+        #[cfg(unix)]
+        assert_eq!(uri("/docs/a.md"), "file:///docs/a.md");
+    }
 }

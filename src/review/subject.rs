@@ -26,7 +26,7 @@ pub struct Changes {
     /// `None` when files are reviewed whole.
     pub base: Option<Commit>,
     pub files: Vec<FileDiff>,
-    /// Changed, and not for a reviewer: lock files, the team's memory and the like.
+    /// Changed, and not shown to a reviewer: lock files, binary files, the team's memory and the like.
     pub left_out: Vec<String>,
 }
 
@@ -72,28 +72,38 @@ impl Changes {
     ) -> Result<Self> {
         let repo = workspace.repo()?;
         let base = base(repo, request, snapshot)?;
-        let from = base.as_ref().map_or_else(|| repo.empty_tree(), |base| Ok(base.to_string()))?;
-        let mut files = repo.file_diffs(&from, Some(&snapshot.tree))?;
         let records = records_folder(workspace);
-        files.retain(|file| !file.path.starts_with(&records));
-        if !request.files.is_empty() {
-            let wanted = wanted(workspace, &request.files)?;
-            files.retain(|file| file.paths().any(|path| wanted.is_match(path)));
+        let wanted = wanted(workspace, &request.files)?;
+        let is_wanted = |path: &str| {
+            !path.starts_with(&records) && (wanted.is_empty() || wanted.is_match(path))
+        };
+        let mut paths = Vec::new();
+        let mut files = match &base {
+            Some(base) => repo.file_diffs(base.as_str(), Some(&snapshot.tree))?,
+            None => Vec::new(),
+        };
+        if base.is_none() || !request.files.is_empty() {
+            paths = repo.tree_paths(&snapshot.tree)?;
         }
-        let team = globset::escape(records.trim_end_matches(&format!("{FOLDER}/")));
-        let patterns =
-            exclude.iter().flat_map(|pattern| [pattern.clone(), format!("**/{pattern}")]);
-        let excluded = globs(patterns.chain([format!("{team}*.md")]))?;
-        let (left_out, files): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|file| excluded.is_match(&file.path));
-        let left_out: Vec<String> = left_out.into_iter().map(|file| file.path).collect();
-        if files.is_empty() {
+        let deleted = files.iter().flat_map(FileDiff::paths);
+        check_matches(workspace, &request.files, paths.iter().map(String::as_str).chain(deleted))?;
+        files.retain(|file| file.paths().any(is_wanted));
+        if base.is_none() {
+            paths.retain(|path| is_wanted(path));
+            files = repo.whole_files(&snapshot.tree, &paths)?;
+        }
+        let excluded = exclusions(workspace, exclude)?;
+        let unseen = files.iter().filter(|file| excluded.is_match(&file.path) || file.is_binary());
+        let left_out: Vec<String> = unseen.map(|file| file.path.clone()).collect();
+        // That a binary file changed is worth a reviewer's knowing.
+        files.retain(|file| !excluded.is_match(&file.path));
+        if files.iter().all(FileDiff::is_binary) {
             let cause = match &base {
                 _ if !left_out.is_empty() => {
-                    format!("the template leaves out {}", text::clip(&left_out.join(", "), 200))
+                    format!("a review leaves out {}", text::clip(&left_out.join(", "), 200))
                 }
                 _ if !request.files.is_empty() => {
-                    format!("{} matches nothing", request.files.join(", "))
+                    format!("nothing has changed in {}", request.files.join(", "))
                 }
                 Some(base) => format!("no file differs from {}", base.short()),
                 None => "the repository has no files".into(),
@@ -108,17 +118,59 @@ impl Changes {
 
 /// Where the reviewed work left `--diff`, or else the default branch. Later work there is no part of it.
 fn base(repo: &Repo, request: &Request, snapshot: &Snapshot) -> Result<Option<Commit>> {
-    let other = match (&request.diff, &snapshot.commit) {
-        (Some(diff), _) => repo.resolve(range(diff).0)?,
-        (None, Some(head)) if request.files.is_empty() => {
-            let default = repo.default_branch()?.unwrap_or_else(|| "HEAD".into());
-            let local = repo.find(&default)?;
-            local.or(repo.find(&format!("origin/{default}"))?).unwrap_or_else(|| head.clone())
+    match (&request.diff, &snapshot.commit) {
+        (Some(diff), Some(head)) => {
+            let name = range(diff).0;
+            let fork = repo.fork_point(&repo.resolve(name)?, head)?;
+            fork.map(Some).ok_or_else(|| unrelated(name))
         }
-        (None, _) => return Ok(None),
-    };
-    let fork = snapshot.commit.as_ref().map(|head| repo.fork_point(&other, head)).transpose()?;
-    Ok(Some(fork.flatten().unwrap_or(other)))
+        (Some(diff), None) => repo.resolve(range(diff).0).map(Some),
+        (None, Some(head)) if request.files.is_empty() => default_base(repo, head).map(Some),
+        (None, _) => Ok(None),
+    }
+}
+
+/// Where `head` left the default branch. That may lag here or on the remote, so the later counts.
+fn default_base(repo: &Repo, head: &Commit) -> Result<Commit> {
+    let Some(name) = repo.default_branch()? else { return Ok(head.clone()) };
+    let tips = [repo.find(&name)?, repo.find(&format!("origin/{name}"))?];
+    let mut latest: Option<Commit> = None;
+    for tip in tips.iter().flatten() {
+        latest = match (latest, repo.fork_point(tip, head)?) {
+            (Some(local), Some(remote)) if repo.is_ancestor(&local, &remote)? => Some(remote),
+            (local, remote) => local.or(remote),
+        };
+    }
+    latest.ok_or_else(|| unrelated(&name))
+}
+
+/// A plain diff of the two would show the other's work, undone, as part of the change.
+fn unrelated(name: &str) -> Error {
+    Error::new(format!("this clone has no commit that the work shares with `{name}`"))
+        .hint("in a shallow clone, run `git fetch --unshallow`; --files GLOB reviews whole files")
+}
+
+/// The files that no reviewer is shown: the template's patterns, and the team's Markdown.
+pub fn exclusions(workspace: &Workspace, patterns: &[String]) -> Result<GlobSet> {
+    let team = globset::escape(&from_root(workspace, workspace.project_store().dir()));
+    let patterns = patterns.iter().flat_map(|pattern| [pattern.clone(), format!("**/{pattern}")]);
+    globs(patterns.chain([format!("{team}/*.md")]))
+}
+
+/// Fails for one of `--files` that names none of `paths`, which would else pass unreviewed.
+fn check_matches<'a>(
+    workspace: &Workspace,
+    typed: &[String],
+    paths: impl Iterator<Item = &'a str> + Clone,
+) -> Result<()> {
+    for one in typed {
+        let glob = wanted(workspace, std::slice::from_ref(one))?;
+        if !paths.clone().any(|path| glob.is_match(path)) {
+            return Err(Error::new(format!("--files {one} matches no file"))
+                .hint("a review covers the repository's files that Git does not ignore"));
+        }
+    }
+    Ok(())
 }
 
 /// The two ends of `A..B` or `A...B`, or a single revision.

@@ -14,6 +14,7 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("tasks", include_str!("../../presets/reviews/tasks.yaml")),
 ];
 const FOLDER: &str = "reviews/templates";
+const MAX_REQUEST_BYTES: usize = 1 << 20;
 /// Squadron's one builder, which does what `changes: true` does.
 const CODE_BUILDER: &str = "squadron.review.builders.code.code_review_prompt";
 
@@ -150,8 +151,11 @@ impl Template {
         if let Some(Input { name, description, .. }) =
             self.inputs.required.iter().find(|input| !given.contains_key(&input.name))
         {
-            return Err(Error::new(format!("the template `{}` needs {}", self.name, flag(name)))
-                .hint(format!("{name}: {description}")));
+            let error = Error::new(format!("the template `{}` needs {}", self.name, flag(name)));
+            return Err(match description.as_str() {
+                "" => error,
+                about => error.hint(format!("{name}: {about}")),
+            });
         }
         let value = |input: &Input| given.get(&input.name).or(input.default.as_ref()).cloned();
         Ok(self
@@ -181,6 +185,9 @@ impl Template {
                     .hint("declare it under `inputs`, or write {{ and }} for plain braces"));
             };
             filled.push_str(value);
+            if filled.len() > MAX_REQUEST_BYTES {
+                return Err(Error::new("`prompt_template` comes to more than 1 MiB"));
+            }
             rest = after;
         }
         Ok(filled + rest)
@@ -190,7 +197,7 @@ impl Template {
 /// How the command line gives an input.
 fn flag(input: &str) -> String {
     match input {
-        "input" => "document".into(),
+        "input" => "DOCUMENT".into(),
         "against" => "--against FILE".into(),
         name => format!("--input {name}=VALUE"),
     }
@@ -260,5 +267,16 @@ mod tests {
             let error = template(rest).unwrap_err().to_string();
             assert!(error.starts_with("api.yaml: ") && error.contains(cause), "{error}");
         }
+    }
+
+    #[test]
+    fn a_value_cannot_multiply_without_limit() {
+        let rest = format!(
+            "inputs: {{required: [{{name: a}}]}}\nprompt_template: x{}",
+            "{a}".repeat(2_000)
+        );
+        let values = [("a".into(), "y".repeat(1_000))].into();
+        let error = template(&rest).unwrap().request(&values).unwrap_err();
+        assert!(error.to_string().contains("1 MiB"), "{error}");
     }
 }

@@ -165,5 +165,21 @@ fn the_reviewed_uncommitted_change_is_no_fix_and_only_addressed_exits_0() {
 
     assert!(prompt(&project, "judge").contains("-better()\n+with better(): pass"));
     assert_eq!(project.read(path), record);
+    project.squad(["review", "list"]).success().says("CONCERNS  addressed");
     assert_eq!(project.root.join(".squad/reviews").read_dir().unwrap().count(), 4);
+}
+
+#[test]
+fn a_rehearsal_that_passed_settles_nothing() {
+    let project = edit(reviewed("FAIL", TWO), &["a.py"]);
+    project.squad(["review", "code", "--runtime", "mock"]).success();
+    without_a_model(&project, None, Resolution::Unknown, "rehearsal");
+}
+
+#[test]
+fn a_changed_lock_file_does_not_crowd_out_the_fix() {
+    let project = edit(reviewed("FAIL\nreviewType: code", TWO), &["a.py", "b.py"]);
+    project.write("Cargo.lock", "a line of a lock file\n".repeat(500));
+    let project = project.with_env("SQUAD_REVIEW_TOKENS", "500");
+    assert_eq!(judged(&project, BOTH_FIXED).0, Resolution::Addressed);
 }

@@ -261,3 +261,32 @@ fn a_review_is_posted_on_a_pull_request_and_a_wrong_number_costs_none() {
         "{posted:?}"
     );
 }
+
+#[test]
+fn no_file_passes_unseen_without_a_word() {
+    let project = changed(Project::new());
+    project.write(".gitattributes", "hidden.py -diff\n");
+    project.write("hidden.py", "import os\n");
+    let review = ["review", "code", "--agent-cmd", &replying(&project, "VERDICT: PASS")];
+    assert_eq!(project.json(review)["left_out"], json!(["hidden.py"]));
+    let typo = [&review[..], &["--files", "src", "scael.py"]].concat();
+    project.squad(typo).exits(1).says("scael.py matches no file");
+    project.squad(["review", "show", "--format", "md", "-o", "-"]).success().says("# Review");
+    assert!(!project.exists("-"));
+}
+
+#[test]
+fn other_peoples_work_is_never_taken_for_the_change() {
+    let project = Project::new();
+    project.git(["checkout", "-qb", "feature"]);
+    project.write("theirs.py", "merged upstream\n");
+    project.commit();
+    project.git(["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    let project = changed(project);
+    let review = ["review", "code", "--agent-cmd", &replying(&project, "VERDICT: PASS")];
+    project.squad(review).success().says("1 file changed");
+
+    project.git(["checkout", "-q", "--orphan", "apart"]);
+    project.commit();
+    project.squad(review).exits(1).says("git fetch --unshallow");
+}

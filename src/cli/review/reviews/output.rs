@@ -9,7 +9,6 @@ use crate::cli::{Context, ui};
 use crate::engine::Verdict;
 use crate::github::Client;
 use crate::review::{Finding, Record, Saved, Severity};
-use crate::runtime::Mock;
 use crate::{Error, Result, files, secrets, text};
 
 #[derive(clap::Args)]
@@ -20,7 +19,7 @@ pub struct OutputFlags {
     /// The form of the result [default: by --output's extension, or text]
     #[arg(long)]
     format: Option<Format>,
-    /// Write the result to this file
+    /// Write the result to this file, or `-` for stdout
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Post the review on this pull request
@@ -80,6 +79,7 @@ impl Output {
                 format!("{value:#}\n")
             }
         };
+        let output = output.as_ref().filter(|file| file.as_os_str() != "-");
         let on_stdout = format.filter(|_| output.is_none()).unwrap_or(Format::Text);
         cx.answer(&value(on_stdout), || render(on_stdout))?;
         if let Some(file) = output {
@@ -110,8 +110,8 @@ impl Output {
 }
 
 pub fn verdict(record: &Record) -> String {
-    let mut label = record.verdict_label().to_string();
-    if record.model.as_deref() == Some(Mock::ID) {
+    let mut label = record.verdict_label();
+    if record.is_rehearsal() {
         label += " (mock)";
     }
     match record.verdict {
