@@ -1,6 +1,7 @@
 //! Settings. The first of these that has a value wins: a `--config` flag, the environment, the
 //! project's `config.json`, the user's `config.json`, the default.
 
+mod document;
 pub mod keys;
 mod setting;
 
@@ -8,13 +9,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
+pub use document::Document;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 pub use setting::{Key, Scope, Setting};
 
 use crate::store::Store;
-use crate::{Env, Error, Result, ResultExt, files, text};
+use crate::{Env, Error, Result, ResultExt, files};
 
 pub const FILE: &str = "config.json";
 
@@ -31,58 +33,6 @@ pub enum Source {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-/// The text of one `config.json`. Keys that are not ours are kept.
-#[derive(Debug, Clone, Default)]
-pub struct Document {
-    label: String,
-    root: Map<String, Value>,
-}
-
-impl Document {
-    /// `label` names the file in errors. Blank text is an empty document.
-    pub fn parse(text: &str, label: impl Into<String>) -> Result<Self> {
-        let label = label.into();
-        let root = match text.trim() {
-            "" => Map::new(),
-            _ => text::json(text, &label).map_err(|error| error.hint("fix the JSON there"))?,
-        };
-        Ok(Self { label, root })
-    }
-
-    /// The value at a dotted name such as `watch.interval`.
-    pub fn get(&self, name: &str) -> Option<&Value> {
-        let mut parts = name.split('.');
-        let top = self.root.get(parts.next()?)?;
-        parts.try_fold(top, |value, part| value.get(part))
-    }
-
-    /// Sets the value at a dotted name, or removes it.
-    pub fn set(&mut self, name: &str, value: Option<Value>) -> Result<()> {
-        let (parents, last) = name.rsplit_once('.').unwrap_or(("", name));
-        let mut object = &mut self.root;
-        for parent in parents.split_terminator('.') {
-            if value.is_none() && !object.contains_key(parent) {
-                return Ok(());
-            }
-            let child = object.entry(parent).or_insert_with(|| Map::new().into());
-            object = child.as_object_mut().ok_or_else(|| {
-                Error::new(format!("{}: `{parent}` is not an object", self.label))
-            })?;
-        }
-        match value {
-            Some(value) => object.insert(last.to_owned(), value),
-            None => object.shift_remove(last),
-        };
-        Ok(())
-    }
-}
-
-impl fmt::Display for Document {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{:#}", Value::Object(self.root.clone()))
     }
 }
 
@@ -114,8 +64,7 @@ impl Config {
 
     /// These settings, with the project's layer read from `store`.
     pub fn with_project(&self, store: &Store) -> Result<Self> {
-        let project = Document::parse(&store.read(FILE)?.unwrap_or_default(), store.label(FILE))?;
-        Ok(Self { project, ..self.clone() })
+        Ok(Self { project: Document::of(store)?, ..self.clone() })
     }
 
     /// The `--config` flags, in a form that [`Self::for_user`] reads.
@@ -142,9 +91,27 @@ impl Config {
         let lock = files::lock_file(&path.with_extension("lock"))?;
         lock.lock().on("lock", &path)?;
         let mut document = Self::for_user(env, &[])?.user;
+        let before = document.to_string();
         edit(&mut document)?;
+        if document.to_string() == before {
+            return Ok(());
+        }
         // People link this file into a repository of their settings.
         files::write_private(&files::real_path(&path).unwrap_or(path), document.to_string())
+    }
+
+    /// Changes the project's file. `edit` runs again if somebody else writes the file meanwhile.
+    pub fn edit_project(
+        store: &Store,
+        mut edit: impl FnMut(&mut Document) -> Result<()>,
+    ) -> Result<()> {
+        store.transact(|change| {
+            let before = change.read(FILE)?.unwrap_or_default();
+            let mut document = Document::parse(&before, store.label(FILE))?;
+            edit(&mut document)?;
+            let after = document.to_string();
+            if after == before { Ok(()) } else { change.write(FILE, &after) }
+        })
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &Key<T>) -> Result<T> {
@@ -171,10 +138,10 @@ impl Config {
             match document.get(setting.name) {
                 None => {}
                 Some(Value::String(text)) => {
-                    return Ok((setting.parse(text).context(&document.label)?, source));
+                    return Ok((setting.parse(text).context(document.label())?, source));
                 }
                 Some(value) => {
-                    return Ok((setting.check(value.clone()).context(&document.label)?, source));
+                    return Ok((setting.check(value.clone()).context(document.label())?, source));
                 }
             }
         }
@@ -212,6 +179,13 @@ mod tests {
     #[test]
     fn one_text_stands_for_a_list_of_one() {
         assert_eq!(from_project(r#"{"gates": "npm test"}"#).get(&GATES).unwrap(), ["npm test"]);
+    }
+
+    #[test]
+    fn nothing_is_an_empty_list() {
+        for flag in ["gates=", "gates=null"] {
+            assert!(config(&Env::default(), &[flag], "").unwrap().get(&GATES).unwrap().is_empty());
+        }
     }
 
     #[test]

@@ -85,9 +85,14 @@ impl Setting {
     /// Reads typed text as JSON, as a string or as a list of one, whichever the setting takes.
     pub fn parse(&self, text: &str) -> Result<Value> {
         let literal = serde_json::from_str::<Value>(text).ok();
-        let listed = literal.as_ref().map(|value| json!([value]));
-        let readings = [literal.clone(), Some(json!(text)), listed, Some(json!([text]))];
-        let fit = readings.into_iter().flatten().find(|value| (self.accepts)(value).is_ok());
+        let readings = match &literal {
+            // As a list of one, nothing would be a gate that always passes.
+            _ if text.trim().is_empty() => vec![Value::Null, json!([]), json!({})],
+            Some(Value::Null) => vec![Value::Null, json!([]), json!({})],
+            Some(value) => vec![value.clone(), json!(text), json!([value]), json!([text])],
+            None => vec![json!(text), json!([text])],
+        };
+        let fit = readings.into_iter().find(|value| (self.accepts)(value).is_ok());
         self.check(fit.or(literal).unwrap_or_else(|| json!(text)))
     }
 }

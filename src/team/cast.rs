@@ -5,12 +5,10 @@ use serde_json::json;
 use super::recruit::{MEMBERS_HEADER, PATHS_HEADER, WORK_HEADER};
 use super::scan::Project;
 use super::{ROSTER, ROUTING, Recruit, RoleKind, markdown};
+use crate::config::Config;
 use crate::config::keys::run::{GATES, SETUP};
 use crate::store::Store;
-use crate::{Result, config};
-
-const DECISIONS: &str = "# Decisions\n\n\
-    What the team has settled, and why. Add to it with `squad decide`, or edit it by hand.\n";
+use crate::{Result, text};
 
 const STARTER_SKILLS: [(&str, &str); 3] = [
     ("fixing-a-bug", include_str!("../../charters/skills/fixing-a-bug.md")),
@@ -69,19 +67,15 @@ pub fn furnish(store: &Store, project: &Project) -> Result<()> {
         (GATES.setting.name, (!project.tests.is_empty()).then(|| json!(project.tests))),
         (SETUP.setting.name, project.setup.as_ref().map(|setup| json!(setup))),
     ];
-    store.transact(|change| {
-        let text = change.read(config::FILE)?.unwrap_or_default();
-        let mut settings = config::Document::parse(&text, store.label(config::FILE))?;
-        let missing =
-            found.iter().filter(|(name, value)| value.is_some() && settings.get(name).is_none());
-        let missing: Vec<_> = missing.cloned().collect();
-        if missing.is_empty() {
-            return Ok(());
+    Config::edit_project(store, |settings| {
+        for (name, value) in &found {
+            if settings.get(name).is_none() {
+                settings.set(name, value.clone())?;
+            }
         }
-        missing.into_iter().try_for_each(|(name, value)| settings.set(name, value))?;
-        change.write(config::FILE, &settings.to_string())
+        Ok(())
     })?;
-    store.create("decisions.md", DECISIONS)?;
+    store.create("decisions.md", "# Decisions\n")?;
     store.create("log/.gitkeep", "").map(drop)
 }
 
@@ -112,7 +106,7 @@ fn roster(store: &Store, project: &Project, recruits: &[Recruit]) -> String {
         ("Description", description),
     ] {
         if !value.is_empty() {
-            text += &format!("- **{label}:** {}\n", crate::text::headline(&value, 300));
+            text += &format!("- **{label}:** {}\n", text::headline(&value, 300));
         }
     }
     text

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use super::{ROSTER, ROUTING, roster};
+use crate::config::Document;
 use crate::store::Store;
 use crate::{Error, Result, text};
 
@@ -19,22 +20,18 @@ pub fn cautions(store: &Store) -> Vec<Error> {
     let paths = [ROUTING, "decisions.md", "ceremonies.md"].map(String::from).into_iter();
     let misread =
         paths.chain(personal).filter_map(|path| check(store, &path, &head(store, &path)?).err());
-    missing_table(store).into_iter().chain(misread).collect()
+    let misspelt = Document::of(store).map(|settings| settings.misspelt()).unwrap_or_default();
+    missing_table(store).into_iter().chain(misread).chain(misspelt).collect()
 }
 
-/// Fails if `text` was saved in a way that hides its lines or its words.
+/// Fails if `text` was saved in a way that hides its words.
 pub(super) fn check(store: &Store, path: &str, text: &str) -> Result<()> {
-    let first_line = text.lines().next().unwrap_or_default().trim_end();
     // One stray character is an accident in an otherwise sound file.
-    let has_several = |c: char| first_line.matches(c).nth(1).is_some();
-    let (fault, remedy) = if has_several('\0') {
-        ("seems to be UTF-16 with no byte-order mark", "as UTF-8")
-    } else if has_several('\r') {
-        ("ends its lines with CR alone, and so reads as one line", "with LF or CRLF line ends")
-    } else {
+    if text.lines().next().unwrap_or_default().matches('\0').nth(1).is_none() {
         return Ok(());
-    };
-    Err(Error::new(format!("{} {fault}", store.label(path))).hint(format!("save it {remedy}")))
+    }
+    Err(Error::new(format!("{} seems to be UTF-16 with no byte-order mark", store.label(path)))
+        .hint("save it as UTF-8"))
 }
 
 fn head(store: &Store, path: &str) -> Option<String> {
@@ -64,11 +61,10 @@ mod tests {
     #[test]
     fn only_a_file_that_would_be_misread_is_refused() {
         let (_folder, store) = Store::sample(&[]);
-        for sound in ["", "# A\r\n\r\nb\r\n", "# A\r\r\nb", "# Use \r in it\nb\r\rc\n", "# A\n\0\0"]
-        {
+        for sound in ["", "# A\r\n\r\nb\r\n", "# A\0\nb", "# A\n\0\0"] {
             assert!(check(&store, "a.md", sound).is_ok(), "{sound:?}");
         }
-        for misread in ["# A\r\rb\r", "# A\r\rb\radded later\n", "#\0 \0A\0\n\0", "\0#\0 \0A"] {
+        for misread in ["#\0 \0A\0\n\0", "\0#\0 \0A"] {
             assert!(check(&store, "a.md", misread).is_err(), "{misread:?}");
         }
     }

@@ -7,6 +7,11 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+use crate::text;
+
+/// Each table holds a copy of its heading, so a long one must not multiply.
+const MAX_TABLE_HEADING_CHARS: usize = 200;
+
 /// The outline of one file.
 #[derive(Debug)]
 pub struct Document<'a> {
@@ -89,7 +94,8 @@ impl<'a> Document<'a> {
         let Some(header) = rows.next() else { return };
         let rows: Vec<Row> = rows.collect();
         let end = lines.whole(span.end.saturating_sub(1)).end;
-        let heading = self.headings.last().map(|h| h.title.clone()).unwrap_or_default();
+        let title = self.headings.last().map_or("", |heading| &heading.title);
+        let heading = text::clip(title, MAX_TABLE_HEADING_CHARS).into_owned();
         self.tables.push(Table { span: header.span.start..end, header, rows, heading });
     }
 
@@ -354,6 +360,12 @@ mod tests {
         let document = Document::parse("| A | B |\n|---|\n| 1 | 2 |\n\n<!-- x -->\n| 3 | |\n");
         let rows: Vec<_> = document.tables[0].rows.iter().map(cells).collect();
         assert_eq!(rows, [["1", "2"], ["3", ""]]);
+    }
+
+    #[test]
+    fn tables_do_not_multiply_a_long_heading() {
+        let text = format!("# {}\n\n| A |\n|-|\n", "word ".repeat(1000));
+        assert!(Document::parse(&text).tables[0].heading.chars().count() <= 200);
     }
 
     #[test]

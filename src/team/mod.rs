@@ -1,8 +1,9 @@
 //! The roster, charters, skills, presets and packs.
 
-pub mod cast;
+mod alumni;
+mod cast;
 pub mod draft;
-mod edit;
+mod joining;
 mod legibility;
 pub mod markdown;
 mod member;
@@ -14,16 +15,20 @@ mod roster;
 pub mod scan;
 pub mod skills;
 mod state;
+mod swap;
 pub mod transfer;
 
-pub use edit::{Retirement, add_member, add_missing, alumnus, retire};
+pub use alumni::{Retirement, alumnus, retire};
+pub use joining::add_member;
 pub use legibility::cautions;
 pub use member::{Member, MemberKind};
 pub use recruit::Recruit;
 pub use role::RoleKind;
 pub use state::{memory_elsewhere, require};
+use swap::replace_folder;
 
 use crate::store::Store;
+use crate::store::transaction::Transaction;
 use crate::{Error, Result, text};
 
 pub const ROSTER: &str = "team.md";
@@ -53,6 +58,12 @@ impl Team {
     pub fn read(store: &Store) -> Result<Self> {
         let text = store.read(ROSTER)?.unwrap_or_default();
         Ok(Self { members: roster::members(store, &text)? })
+    }
+
+    /// Like [`Self::read`], with a transaction's changes.
+    fn within(change: &Transaction) -> Result<Self> {
+        let text = change.read(ROSTER)?.unwrap_or_default();
+        Ok(Self { members: roster::members(change.store(), &text)? })
     }
 
     /// The members that can be given work.

@@ -45,34 +45,15 @@ impl Recruit {
             self.name =
                 Some(self.name).filter(|name| !name.is_empty()).or(name).unwrap_or_default();
         }
-        self.role = checked("role", &self.role, MAX_ROLE_CHARS)?;
-        self.name = checked(
-            "name",
-            if self.name.is_empty() { &self.role } else { &self.name },
-            MAX_NAME_CHARS,
-        )?;
-        let folder = self.folder_name();
-        if folder.is_empty() || RESERVED.split(' ').any(|reserved| reserved == folder) {
-            return Err(
-                Error::new(format!("the name `{}` is reserved", self.name)).hint("choose another")
-            );
-        }
-        if self.charter.trim().is_empty() {
-            let (charter, keywords) = built_in.unwrap_or_default();
-            let named = format!(
-                "# {} — {}\n\n{}",
-                self.name,
-                self.role,
-                charter.split_once("\n\n").unwrap_or_default().1
-            );
-            let lines = named.lines().map(|line| match line.split_once(":** ") {
-                Some((key @ "- **Name", _)) => format!("{key}:** {}\n", self.name),
-                Some((key @ "- **Role", _)) => format!("{key}:** {}\n", self.role),
-                _ => format!("{line}\n"),
-            });
-            self.charter = if charter.is_empty() { String::new() } else { lines.collect() };
+        self.role = checked_role(&self.role)?;
+        self.name = checked_name(if self.name.is_empty() { &self.role } else { &self.name })?;
+        self.paths.iter().try_for_each(|path| check_path(path))?;
+        self.keywords = self.keywords.iter().map(|phrase| phrase.trim().to_owned()).collect();
+        self.keywords.retain(|phrase| !phrase.is_empty());
+        if let Some((charter, keywords)) = built_in.filter(|_| self.charter.trim().is_empty()) {
+            self.charter = self.personalised(charter);
             if self.keywords.is_empty() {
-                self.keywords = keywords.split_terminator(", ").map(String::from).collect();
+                self.keywords = keywords.split(", ").map(String::from).collect();
             }
         }
         if !self.charter.starts_with("# ") && !self.charter.starts_with("---") {
@@ -83,6 +64,17 @@ impl Recruit {
             self.charter = format!("{identity}\n\n{}", charter.trim()).trim_end().to_owned() + "\n";
         }
         Ok(self)
+    }
+
+    /// A built-in charter under this recruit's name and title.
+    fn personalised(&self, charter: &str) -> String {
+        let Self { name, role, .. } = self;
+        let line = |line: &str| match line.split_once(":** ") {
+            Some((key @ "- **Name", _)) => format!("{key}:** {name}\n"),
+            Some((key @ "- **Role", _)) => format!("{key}:** {role}\n"),
+            _ => format!("{line}\n"),
+        };
+        format!("# {name} — {role}\n{}", charter.lines().skip(1).map(line).collect::<String>())
     }
 
     pub fn folder_name(&self) -> String {
@@ -118,24 +110,50 @@ pub(super) const WORK_HEADER: &str =
 pub(super) const PATHS_HEADER: &str =
     "## Module Ownership\n\n| Module | Primary | Secondary |\n|---|---|---|\n";
 
-fn checked(what: &str, value: &str, max: usize) -> Result<String> {
-    let value = value.trim();
-    let marks = if what == "name" { " -_.'" } else { " -_.'/&+#(),:" };
-    let fits = value
-        .chars()
-        .all(|c| c.is_alphanumeric() || marks.contains(c) || (what == "role" && c > '\u{206f}'));
-    if !fits
-        || value.chars().count() > max
-        || !value.contains(char::is_alphanumeric)
-        || value.starts_with(['.', '_', '-']) && what == "name"
+fn checked_name(name: &str) -> Result<String> {
+    let name = name.trim();
+    if name.starts_with(['.', '_', '-']) || !is_plain(name, MAX_NAME_CHARS, |c| " -_.'".contains(c))
     {
-        return Err(Error::new(format!(
-            "{:?} cannot be a member's {what}",
-            text::clip(value, 100)
-        ))
-        .hint(format!("use up to {max} letters, digits, spaces and hyphens")));
+        return Err(unfit("name", name, MAX_NAME_CHARS));
     }
-    Ok(value.to_owned())
+    let folder = text::slug(name, 64);
+    if folder.is_empty() || RESERVED.split(' ').any(|reserved| reserved == folder) {
+        return Err(Error::new(format!("the name `{name}` is reserved")).hint("choose another"));
+    }
+    Ok(name.to_owned())
+}
+
+fn checked_role(role: &str) -> Result<String> {
+    let role = role.trim();
+    // Emoji lie above the control and layout characters.
+    let is_mark = |c: char| " -_.'/&+#(),:".contains(c) || c > '\u{206f}';
+    match is_plain(role, MAX_ROLE_CHARS, is_mark) {
+        true => Ok(role.to_owned()),
+        false => Err(unfit("role", role, MAX_ROLE_CHARS)),
+    }
+}
+
+fn is_plain(value: &str, max: usize, is_mark: impl Fn(char) -> bool) -> bool {
+    value.chars().all(|c| c.is_alphanumeric() || is_mark(c))
+        && value.chars().count() <= max
+        && value.contains(char::is_alphanumeric)
+}
+
+fn unfit(what: &str, value: &str, max: usize) -> Error {
+    Error::new(format!("{:?} cannot be a member's {what}", text::clip(value, 100)))
+        .hint(format!("use up to {max} letters, digits, spaces and hyphens"))
+}
+
+fn check_path(path: &str) -> Result<()> {
+    let leaves = path.starts_with('/') || path.split('/').any(|part| part == "..");
+    if !path.contains(char::is_alphanumeric)
+        || leaves
+        || path.contains(|c: char| c == '`' || c.is_control())
+    {
+        return Err(Error::new(format!("{:?} cannot be owned", text::clip(path, 100)))
+            .hint("name a folder, a file or a glob within the project, such as src/billing/"));
+    }
+    Ok(())
 }
 
 /// A role's charter, and the phrases that route work to it.
@@ -196,6 +214,14 @@ mod tests {
     fn a_name_that_cannot_be_a_folder_or_a_cell_is_refused() {
         for name in ["../x", "a|b", "a\nb", "NUL", "Scribe", "_alumni", "…"] {
             assert!(Recruit::new(name, "tester").completed().is_err(), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_path_that_routing_could_not_match_is_refused() {
+        for path in ["/etc", "../x", "a`b", "."] {
+            let recruit = Recruit { paths: vec![path.into()], ..Recruit::new("", "tester") };
+            assert!(recruit.completed().is_err(), "{path}");
         }
     }
 }

@@ -31,13 +31,16 @@ pub(super) struct MemberTable<'a> {
 /// The member tables of a roster, the main one first.
 pub(super) fn tables<'a>(document: &'a Document) -> Vec<MemberTable<'a>> {
     let mut tables: Vec<_> = document.tables.iter().filter_map(MemberTable::of).collect();
-    tables.sort_by_key(|found| {
-        (has_word(&found.table.heading, "human humans coding"), !found.is_titled)
-    });
+    tables.sort_by_key(|found| (!found.is_for_agents(), !found.is_titled));
     tables
 }
 
 impl<'a> MemberTable<'a> {
+    /// False for the tables in which Squad lists people and `@copilot`.
+    pub fn is_for_agents(&self) -> bool {
+        !has_word(&self.table.heading, "human humans coding")
+    }
+
     fn of(table: &'a Table) -> Option<Self> {
         if has_word(&table.heading, "coordinator former alumni retired")
             && !has_word(&table.heading, "roster")
@@ -105,11 +108,15 @@ pub(super) fn rows(
                 found.push((member, row.span.clone()));
             }
             if found.len() > MAX_MEMBERS {
-                return Err(fault(Error::new(format!("a team has at most {MAX_MEMBERS} members"))));
+                return Err(fault(too_many()));
             }
         }
     }
     Ok(found)
+}
+
+fn too_many() -> Error {
+    Error::new(format!("a team has at most {MAX_MEMBERS} members"))
 }
 
 fn member(
@@ -121,7 +128,9 @@ fn member(
     let written = row.text(table.name);
     let name = bare(written);
     let role = bare(row.text(table.role));
-    let is_header = name.eq_ignore_ascii_case(table.table.header.text(table.name));
+    let is_header = [table.name, table.role]
+        .into_iter()
+        .all(|column| row.text(column).eq_ignore_ascii_case(table.table.header.text(column)));
     let is_coordinator = name.eq_ignore_ascii_case("squad") && has_word(&role, "coordinator");
     if name.is_empty() || written.starts_with('{') || is_header || is_coordinator {
         return Ok(None);
@@ -204,7 +213,7 @@ impl Folders {
 
     fn with_charters(&self, store: &Store) -> Result<Vec<Member>> {
         let mut members = Vec::new();
-        for folder in self.names.iter().take(MAX_MEMBERS) {
+        for folder in &self.names {
             if let Some(charter) = store.read(&format!("agents/{folder}/charter.md"))? {
                 let (name, role) = identity(&charter);
                 members.push(new_member(
@@ -212,6 +221,9 @@ impl Folders {
                     name.unwrap_or_else(|| folder.clone()),
                     role.unwrap_or_default(),
                 )?);
+            }
+            if members.len() > MAX_MEMBERS {
+                return Err(too_many().during(store.label("agents/")));
             }
         }
         Ok(members)
@@ -281,6 +293,14 @@ mod tests {
         let members = read("## Checker\n- 역할: 점검\n", &charters);
         assert_eq!(ids(&members), [("neo", Agent)]);
         assert_eq!(members[0].role_kind, RoleKind::Tester);
+    }
+
+    #[test]
+    fn a_roster_over_the_limit_is_refused() {
+        let (_folder, store) = Store::sample(&[]);
+        let rows: String = (0..=MAX_MEMBERS).map(|at| format!("| M{at} | Dev |\n")).collect();
+        let error = members(&store, &format!("| Name | Role |\n|-|-|\n{rows}")).unwrap_err();
+        assert!(error.to_string().ends_with("at most 1000 members"), "{error}");
     }
 
     proptest! {

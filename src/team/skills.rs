@@ -1,6 +1,7 @@
 //! Skills: short guides that a brief lists by description.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -35,9 +36,7 @@ pub fn list(store: &Store) -> Result<Vec<Skill>> {
         // A link to the user's own skills is common, and is not the project's to read.
         let Ok(folder) = folder else { continue };
         for (name, file) in files_in(&folder) {
-            if let std::collections::btree_map::Entry::Vacant(slot) =
-                skills.entry(name.to_lowercase())
-            {
+            if let Entry::Vacant(slot) = skills.entry(name.to_lowercase()) {
                 let text = files::read(&folder.join(&file))?;
                 if !is_a_command(&text) {
                     slot.insert(parse(name, format!("{label}/{file}"), &text));
@@ -65,16 +64,17 @@ pub enum Origin {
     Learning,
 }
 
-/// Adds a skill to the team's folder.
+/// Adds a skill to the team's folder. With no `description`, the one that `body` gives is used.
 pub fn create(
     store: &Store,
     title: &str,
-    description: &str,
+    description: Option<&str>,
     body: &str,
     origin: Origin,
 ) -> Result<Skill> {
     let name = text::slug(title, MAX_NAME_BYTES);
-    let description = one_line(description);
+    let Skill { description: own, body, .. } = parse(String::new(), String::new(), body);
+    let description = description.map_or(own, one_line);
     if name.is_empty() || description.is_empty() {
         return Err(Error::new("a skill needs a name and a description")
             .hint("say with --description when a member should use it"));
@@ -89,10 +89,10 @@ pub fn create(
     };
     // A JSON string is a YAML string, whatever it holds.
     let quoted = serde_json::Value::from(description);
+    let heading =
+        if body.starts_with("# ") { String::new() } else { format!("# {}\n\n", one_line(title)) };
     let text = format!(
-        "---\nname: {name}\ndescription: {quoted}\nconfidence: {confidence}\nsource: {source}\n---\n\n# {}\n\n{}",
-        one_line(title),
-        body.trim()
+        "---\nname: {name}\ndescription: {quoted}\nconfidence: {confidence}\nsource: {source}\n---\n\n{heading}{body}"
     );
     store.add(&format!("skills/{name}/SKILL.md"), &format!("{}\n", text.trim_end()))?;
     find(store, &name)
@@ -202,9 +202,17 @@ mod tests {
         let (_folder, store) = Store::sample(&[]);
         let description = r#"Use "this": always # really"#;
         assert_eq!(
-            create(&store, "My skill", description, "", Origin::Written).unwrap().description,
+            create(&store, "My skill", Some(description), "", Origin::Written).unwrap().description,
             description
         );
-        assert!(create(&store, "my-skill", "again", "", Origin::Written).is_err());
+        assert!(create(&store, "my-skill", Some("again"), "", Origin::Written).is_err());
+    }
+
+    #[test]
+    fn a_whole_skill_file_keeps_its_description_and_its_one_title() {
+        let (_folder, store) = Store::sample(&[]);
+        let file = "---\ndescription: For retries\n---\n# Backing off\n\nWait.";
+        let skill = create(&store, "Retries", None, file, Origin::Written).unwrap();
+        assert_eq!([skill.description, skill.body], ["For retries", "# Backing off\n\nWait."]);
     }
 }

@@ -3,7 +3,7 @@
 //! Squad can keep decisions and histories on a branch or outside the repository. An answer from
 //! the folder alone would then be empty or stale, so the user is told.
 
-use crate::config::{self, Document};
+use crate::config::Document;
 use crate::store::Store;
 use crate::{Error, Result};
 
@@ -31,8 +31,8 @@ pub(super) fn require_roster(store: &Store) -> Result<()> {
 
 /// What to tell the user if the team's settings put its memory somewhere else.
 pub fn memory_elsewhere(store: &Store) -> Result<Option<Error>> {
-    let file = store.label(config::FILE);
-    let settings = Document::parse(&store.read(config::FILE)?.unwrap_or_default(), &file)?;
+    let settings = Document::of(store)?;
+    let file = settings.label();
     let setting = |name| settings.get(name).and_then(|value| value.as_str());
     let folder = store.label("");
     let (key, place, copy) = match (setting("stateBackend"), setting("stateLocation")) {

@@ -105,7 +105,8 @@ impl Export {
             let text = files::read(
                 &ours.map_or_else(|| store.project_path(&skill.path), |path| store.path(path))?,
             )?;
-            if ours.is_none() {
+            // `files` does not go through a link to a folder, as `skills` often is.
+            if ours.is_none_or(|path| !export.files.contains_key(path)) {
                 export.project_skills.insert(skill.name, text.clone());
             }
             export.skills.push(text);
@@ -114,14 +115,22 @@ impl Export {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let export: Self = text::json(&files::read(path)?, path)
-            .map_err(|error| error.hint("give a file from `squad export`"))?;
-        if export.version != VERSION {
-            return Err(Error::new(format!(
-                "{} is not a team export of version {VERSION}",
-                path.display()
-            ))
-            .hint("give a file from `squad export`"));
+        Self::parse(&files::read(path)?, path)
+    }
+
+    /// `source` names the text in errors.
+    pub fn parse(json: &str, source: &Path) -> Result<Self> {
+        let advice = "give a file from `squad export`";
+        let export: Self = text::json(json, source).map_err(|error| error.hint(advice))?;
+        // Many other files have a `version` too.
+        let has_team = !export.files.is_empty()
+            || !export.agents.is_empty()
+            || export.team_md.is_some()
+            || export.team.is_some();
+        if export.version != VERSION || !has_team {
+            let source = source.display();
+            return Err(Error::new(format!("{source} is not a team export of version {VERSION}"))
+                .hint(advice));
         }
         Ok(export)
     }
@@ -130,14 +139,14 @@ impl Export {
         self.files.len() + self.project_skills.len()
     }
 
-    /// The files that hold something which looks like a secret.
+    /// The files, and other folders' skills, that hold something which looks like a secret.
     pub fn files_with_secrets(&self) -> Vec<&str> {
-        let has_secret = |content: &Content| matches!(content, Content::Text(text) if !secrets::find(text).is_empty());
-        self.files
-            .iter()
-            .filter(|(_, content)| has_secret(content))
-            .map(|(path, _)| path.as_str())
-            .collect()
+        let ours = self.files.iter().filter_map(|(path, content)| match content {
+            Content::Text(text) => Some((path, text)),
+            Content::Bytes { .. } => None,
+        });
+        let texts = ours.chain(&self.project_skills);
+        texts.filter(|(_, text)| !secrets::find(text).is_empty()).map(|(path, _)| &**path).collect()
     }
 
     /// Writes the team. With `replace`, a team that is there is first moved aside, whole.
@@ -151,7 +160,8 @@ impl Export {
         let mut previous = None;
         if !store.list("")?.is_empty() {
             if !replace {
-                return Err(Error::new(format!("{} holds a team already", store.dir().display()))
+                let holds = if store.has_team() { "a team" } else { "other files" };
+                return Err(Error::new(format!("{} holds {holds} already", store.dir().display()))
                     .hint("pass --force to move it aside and import in its place"));
             }
             let aside = store.dir().with_file_name(format!(
@@ -327,5 +337,21 @@ mod tests {
         for path in ["../README.md", "/etc/x", "a/.GIT/config", "team.md/x"] {
             assert!(import(json!({"files": {"team.md": "", path: "x"}})).is_err(), "{path}");
         }
+    }
+
+    #[test]
+    fn another_file_with_the_same_version_is_no_export() {
+        assert!(Export::parse(r#"{"name": "app", "version": "1.0"}"#, "a.json".as_ref()).is_err());
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn skills_behind_a_link_are_exported() {
+        let files = [("../.github/skills/s/SKILL.md", "how")];
+        let (_folder, store, _) = Team::sample(&[("Ada", "Lead")], &files);
+        std::os::unix::fs::symlink("../.github/skills", store.dir().join("skills")).unwrap();
+        let (_folder, copy) =
+            import(json!(Export::of(&store, Timestamp::UNIX_EPOCH).unwrap())).unwrap();
+        assert_eq!(skills::list(&copy).unwrap()[0].body, "how");
     }
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::cli::{Context, Exit, ui};
 use crate::config::{self, Config, Document, Scope, Setting, Source, keys};
+use crate::store::Store;
 use crate::{Error, Result, secrets, team, text};
 
 /// Show and change settings
@@ -19,12 +20,16 @@ pub enum Command {
     List,
     /// Print one setting's value
     #[command(after_help = "Example:\n  squad config get gates")]
-    Get { key: String },
+    Get {
+        /// The setting's name
+        key: String,
+    },
     /// Set a value for the project, or for you
     #[command(
         after_help = "Examples:\n  squad config set gates \"npm test\" \"npm run lint\"\n  squad config set --user jobs 2"
     )]
     Set {
+        /// The setting's name
         key: String,
         /// Text or JSON; several values make a list
         #[arg(required = true, allow_negative_numbers = true)]
@@ -36,6 +41,7 @@ pub enum Command {
     /// Remove a value, so that the next layer's applies
     #[command(visible_alias = "unset", after_help = "Example:\n  squad config reset jobs")]
     Reset {
+        /// The setting's name
         key: String,
         /// Change your own settings, for every project
         #[arg(long)]
@@ -74,7 +80,12 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
         Command::List => list(cx),
         Command::Get { key } => {
             let shown = Shown::of(keys::find(&key)?, &cx.workspace()?.config)?;
-            ui::note(ui::dim(format_args!("{} ({}): {}", shown.key, shown.source, shown.about)));
+            if !cx.json {
+                ui::note(ui::dim(format_args!(
+                    "{} ({}): {}",
+                    shown.key, shown.source, shown.about
+                )));
+            }
             cx.answer(&shown, || lines(&shown.value))
         }
         Command::Set { key, value, user } => {
@@ -99,6 +110,7 @@ fn list(cx: &Context) -> Result<Exit> {
             setting.name
         ));
     }
+    config.user().misspelt().iter().for_each(ui::warning);
     let settings =
         keys::all().map(|setting| Shown::of(setting, config)).collect::<Result<Vec<_>>>()?;
     cx.answer(&json!({"settings": settings}), || {
@@ -119,11 +131,19 @@ fn list(cx: &Context) -> Result<Exit> {
 
 fn change(cx: &Context, setting: &Setting, value: Option<Value>, user: bool) -> Result<Exit> {
     let is_users = user || setting.scope == Scope::UserOnly;
+    let mut was_set = false;
+    let edit = |document: &mut Document| {
+        was_set = document.get(setting.name).is_some();
+        document.set(setting.name, value.clone())
+    };
     let file = if is_users {
-        Config::edit_user(&cx.env, |document| document.set(setting.name, value.clone()))?;
+        Config::edit_user(&cx.env, edit)?;
         Config::user_file(&cx.env)?.display().to_string()
     } else {
-        change_project(cx, setting, &value)?
+        let store = &cx.workspace()?.store;
+        check_for_project(store, value.as_ref())?;
+        Config::edit_project(store, edit)?;
+        store.label(config::FILE)
     };
     // The user's file can be the fix for a workspace that does not open.
     let now = cx
@@ -140,27 +160,22 @@ fn change(cx: &Context, setting: &Setting, value: Option<Value>, user: bool) -> 
     let value = value.map(|value| setting.masked(value));
     cx.answer(&json!({"key": setting.name, "value": value, "file": file}), || match &value {
         Some(value) => format!("Set {} to {value} in {file}.", ui::code(setting.name)),
-        None => format!("Removed {} from {file}.", ui::code(setting.name)),
+        None if was_set => format!("Removed {} from {file}.", ui::code(setting.name)),
+        None => format!("{} is not set in {file}.", ui::code(setting.name)),
     })
 }
 
-fn change_project(cx: &Context, setting: &Setting, value: &Option<Value>) -> Result<String> {
-    let store = &cx.workspace()?.store;
-    let (file, for_user) =
-        (store.label(config::FILE), "pass --user to keep it in your own settings");
+fn check_for_project(store: &Store, value: Option<&Value>) -> Result<()> {
+    let for_user = "pass --user to keep it in your own settings";
     if !store.has_team() {
         team::require(store).map_err(|error| error.hint(for_user))?;
     }
-    if value.as_ref().is_some_and(|value| !secrets::find(&value.to_string()).is_empty()) {
+    if value.is_some_and(|value| !secrets::find(&value.to_string()).is_empty()) {
+        let file = store.label(config::FILE);
         return Err(Error::new(format!("that value looks like a secret, and {file} is committed"))
             .hint(for_user));
     }
-    store.transact(|change| {
-        let mut document = Document::parse(&change.read(config::FILE)?.unwrap_or_default(), &file)?;
-        document.set(setting.name, value.clone())?;
-        change.write(config::FILE, &document.to_string())
-    })?;
-    Ok(file)
+    Ok(())
 }
 
 /// A value as a script wants it: bare text, and a line for each item of a list.

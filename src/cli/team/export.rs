@@ -10,11 +10,12 @@ use crate::{Error, Result, ResultExt, files, text};
 
 /// Write the whole team, memory included, to one JSON file
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  squad export --out team.json")]
+#[command(after_help = "Example:\n  squad export --output team.json")]
 pub struct Args {
-    /// The file to write, or - for stdout
-    #[arg(long, short, value_name = "FILE", default_value = "squad-export.json")]
-    out: PathBuf,
+    /// The file to write, or `-` for stdout
+    // Squad spells it `--out`.
+    #[arg(long, short, alias = "out", value_name = "FILE", default_value = "squad-export.json")]
+    output: PathBuf,
     /// Replace a file that is not an earlier export
     #[arg(long)]
     force: bool,
@@ -22,8 +23,8 @@ pub struct Args {
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let export = Export::of(&cx.workspace()?.store, jiff::Timestamp::now())?;
-    let out = cx.path(&args.out);
-    let is_piped = args.out.as_os_str() == "-";
+    let out = cx.path(&args.output);
+    let is_piped = args.output.as_os_str() == "-";
     let is_filled = !is_piped && out.metadata().is_ok_and(|file| file.len() > 0);
     if is_filled && !args.force && Export::read(&out).is_err() {
         return Err(Error::new(format!("{} exists, and is not an export", out.display()))

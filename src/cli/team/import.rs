@@ -11,6 +11,7 @@ use crate::{Result, text};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  squad import team.json")]
 pub struct Args {
+    /// The export, or `-` to read it from stdin
     file: PathBuf,
     /// Move an existing team to .squad-archive-TIME first
     #[arg(long)]
@@ -20,8 +21,11 @@ pub struct Args {
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let workspace = cx.workspace()?;
     let store = &workspace.store;
-    let imported =
-        Export::read(&cx.path(&args.file))?.import(store, args.force, jiff::Timestamp::now())?;
+    let export = match args.file.as_os_str() == "-" {
+        true => Export::parse(&cx.text("export", &["-".to_owned()])?, "stdin".as_ref())?,
+        false => Export::read(&cx.path(&args.file))?,
+    };
+    let imported = export.import(store, args.force, jiff::Timestamp::now())?;
     for path in &imported.redacted {
         ui::warn(format_args!("a secret in {path} was redacted"));
     }
@@ -33,6 +37,6 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
         ui::note(format_args!("Runs of this team will execute {}.", ui::quoted(command)));
     }
     cx.answer(&imported, || {
-        format!("Imported {} into {}", text::count(imported.files, "file"), store.label(""))
+        format!("Imported {} into {}.", text::count(imported.files, "file"), store.label(""))
     })
 }

@@ -7,9 +7,9 @@ use crate::cli::agents::RuntimeFlags;
 use crate::cli::connect::ForFlags;
 use crate::cli::{Context, Exit, ui};
 use crate::config::keys::run::{GATES, SETUP};
+use crate::team::Team;
 use crate::team::preset::{self, Applied, Preset};
 use crate::team::scan::Project;
-use crate::team::{Team, cast};
 use crate::{Error, Result, Workspace, files, memory};
 
 /// Cast a team that fits this project
@@ -65,12 +65,12 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
                 }
                 draft
             }
-            None => Preset::find(workspace, args.preset.as_deref().unwrap_or(preset::DEFAULT))?,
+            None => match &args.preset {
+                Some(name) => super::preset::find(workspace, name)?,
+                None => Preset::find(workspace, preset::DEFAULT)?,
+            },
         };
         added = preset.apply(store, &project)?;
-        if is_new {
-            cast::furnish(store, &project)?;
-        }
     }
     let had_driver = memory::git_setup::has_driver(workspace)?;
     memory::git_setup::install(workspace)?;

@@ -23,16 +23,19 @@ pub enum Command {
         /// A built-in role, or any title
         #[arg(long)]
         role: Option<String>,
-        /// Phrases that route a task to this member
+        /// Phrases that route a task to this member, with commas between them
         #[arg(long, value_name = "PHRASE", value_delimiter = ',')]
         keywords: Vec<String>,
-        /// A folder or file that this member owns
+        /// A folder, file or glob that this member owns; can be repeated
         #[arg(long, value_name = "PATH")]
         owns: Vec<String>,
     },
-    /// Retire a member to agents/_alumni/, with charter and history
+    /// Retire a member to agents/_alumni/, with charter, history and routes
     #[command(visible_alias = "retire", after_help = "Example:\n  squad member remove otto")]
-    Remove { name: String },
+    Remove {
+        /// The member's id or name
+        name: String,
+    },
 }
 
 pub fn run(command: Command, cx: &Context) -> Result<Exit> {
@@ -77,14 +80,14 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
     }
 }
 
-/// A path that exists from the working folder, as routing names it: from the project's root.
+/// A typed path as routing names it: from the project's root, and with a `/` after a folder.
 fn from_project(workspace: &Workspace, typed: String) -> String {
+    let project = workspace.store.project();
     let real = files::real_path(&workspace.cwd.join(&typed)).ok();
-    let inside = real.as_deref().and_then(|real| real.strip_prefix(workspace.store.project()).ok());
-    match inside.filter(|inside| !inside.as_os_str().is_empty()) {
-        Some(inside) if workspace.cwd != workspace.store.project() => {
-            files::slashed(inside) + if workspace.cwd.join(typed).is_dir() { "/" } else { "" }
-        }
-        _ => typed,
+    match real.as_deref().and_then(|real| real.strip_prefix(project).ok()) {
+        Some(inside) if inside.as_os_str().is_empty() => typed,
+        Some(inside) if project.join(inside).is_dir() => files::slashed(inside) + "/",
+        Some(inside) => files::slashed(inside),
+        None => typed.trim_start_matches("./").to_owned(),
     }
 }

@@ -1,5 +1,6 @@
 //! Commands that set up and show the team.
 
+mod checks;
 mod config;
 mod describe;
 mod export;
@@ -10,6 +11,8 @@ mod pipeline;
 mod preset;
 mod skill;
 mod status;
+
+pub use checks::Checks;
 
 use super::{Context, Exit, ui};
 use crate::Result;
@@ -64,5 +67,11 @@ fn member_cells(member: &Member) -> Vec<String> {
 }
 
 fn roster(members: &[Member]) -> String {
-    ui::table(members.iter().map(member_cells))
+    ui::table(in_order(members).map(member_cells))
+}
+
+/// Those who take work come first, wherever the roster has them.
+fn in_order(members: &[Member]) -> impl Iterator<Item = &Member> {
+    let others = members.iter().filter(|member| !member.takes_work());
+    members.iter().filter(|member| member.takes_work()).chain(others)
 }

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
+use super::Checks;
 use crate::cli::{Context, Exit, ui};
-use crate::plan::read::{self, Pipeline};
+use crate::plan::read::{self, Pipeline, Reading};
 use crate::plan::{Access, Checkpoint, Gate, Step};
 use crate::team::preset::BUILT_IN;
 use crate::{Result, StepId, text};
@@ -29,7 +30,8 @@ pub enum Command {
     /// Check pipelines without running anything; exits 1 if one is invalid
     #[command(after_help = "Example:\n  squad pipeline check")]
     Check {
-        /// Names or files; by default, all of the team's
+        /// Names or files [default: all of the team's]
+        #[arg(value_name = "PIPELINE")]
         pipelines: Vec<String>,
     },
 }
@@ -49,19 +51,22 @@ fn list(cx: &Context) -> Result<Exit> {
         BUILT_IN.iter().map(|preset| preset.pipeline_name).filter(|name| !ours.contains_key(*name));
     let (mut found, mut rows) = (Vec::new(), Vec::new());
     for name in ours.keys().map(String::as_str).chain(built_in) {
-        let origin = ui::dim(if ours.contains_key(name) { "team" } else { "built-in" });
-        let (value, about) = match Pipeline::open(workspace, name) {
-            Ok(pipeline) => (
-                json!({"name": name, "description": pipeline.description, "path": pipeline.path(), "format": pipeline.format, "params": pipeline.params}),
-                text::headline(&pipeline.description, 80),
-            ),
-            Err(error) => (
-                json!({"name": name, "error": error.to_string()}),
-                ui::bad("invalid: see `squad pipeline check`"),
-            ),
+        let place = if ours.contains_key(name) { "project" } else { "built-in" };
+        let about = match Pipeline::open(workspace, name) {
+            Ok(pipeline) => {
+                found.push(json!({
+                    "name": name, "place": place, "description": pipeline.description,
+                    "path": ours.contains_key(name).then(|| pipeline.path()),
+                    "format": pipeline.format, "params": pipeline.params,
+                }));
+                text::headline(&pipeline.description, 80)
+            }
+            Err(error) => {
+                found.push(json!({"name": name, "place": place, "error": error.to_string()}));
+                ui::bad("invalid: see `squad pipeline check`")
+            }
         };
-        found.push(value);
-        rows.push([ui::code(name), origin, about]);
+        rows.push([ui::code(name), ui::dim(place), about]);
     }
     cx.answer(&json!({"pipelines": found}), || ui::table(rows))
 }
@@ -108,9 +113,9 @@ fn describe(step: &Step) -> String {
     let traits = traits.into_iter().flatten().collect::<Vec<_>>().join("; ");
     let mut lines =
         vec![format!("{}  {}  {}", ui::bold(&step.id), ui::code(&step.actor), ui::dim(traits))];
-    lines.extend(
-        Some(text::headline(step.task.trim_start_matches('#'), 96)).filter(|task| !task.is_empty()),
-    );
+    let opening = step.task.trim_start_matches('#').trim().split("\n\n").next().unwrap_or_default();
+    let opening = opening.split_whitespace().collect::<Vec<_>>().join(" ");
+    lines.extend(Some(text::headline(&opening, 96)).filter(|task| !task.is_empty()));
     lines.extend(
         step.probes.iter().map(|probe| format!("{} {}", ui::dim("before:"), probe.command)),
     );
@@ -128,22 +133,20 @@ fn check(cx: &Context, mut names: Vec<String>) -> Result<Exit> {
         crate::team::require(&workspace.store)?;
         names.extend(read::names(&workspace.store)?.into_keys());
     }
-    let (mut results, mut valid) = (Vec::new(), 0);
+    if names.is_empty() {
+        ui::hint(
+            "the team has no pipeline of its own; `squad pipeline list` shows the built-in ones",
+        );
+    }
+    let mut report = Checks::default();
     for name in &names {
         match Pipeline::open(workspace, name).and_then(|pipeline| pipeline.preview(workspace)) {
-            Ok(reading) => {
-                reading.notes.iter().for_each(|note| ui::warn(format_args!("{name}: {note}")));
-                results.push(json!({"name": name, "valid": true, "steps": reading.plan.steps.len(), "notes": reading.notes}));
-                valid += 1;
+            Ok(Reading { plan, notes }) => {
+                notes.iter().for_each(|note| ui::warn(format_args!("{name}: {note}")));
+                report.passed(name, plan.steps.len(), json!({"warnings": notes}));
             }
-            Err(error) => {
-                ui::error(&error);
-                results.push(json!({"name": name, "valid": false, "error": error.to_string(), "hints": error.hints()}));
-            }
+            Err(error) => report.failed(name, &error),
         }
     }
-    cx.answer(&json!({"pipelines": results}), || {
-        format!("Valid: {valid} of {}.", text::count(names.len(), "pipeline"))
-    })?;
-    Ok(if valid == names.len() { Exit::Done } else { Exit::Failed })
+    report.answer(cx, "pipelines")
 }

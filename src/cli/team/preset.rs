@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use crate::Result;
 use crate::cli::{Context, Exit, ui};
 use crate::team::Recruit;
 use crate::team::preset::{self, Applied, Preset};
 use crate::team::scan::Project;
+use crate::{Result, Workspace, memory, text};
 
 /// List, show, apply and save teams with their pipelines
 #[derive(clap::Subcommand)]
@@ -30,9 +30,10 @@ pub enum Command {
     /// Save this team's charters and pipelines, without its memory, for your other projects
     #[command(after_help = "Example:\n  squad preset save my-web-team")]
     Save {
+        /// The new preset's name
         name: String,
         /// One line for `preset list`
-        #[arg(long, default_value = "", hide_default_value = true)]
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
         description: String,
         /// Replace a preset of that name
         #[arg(long)]
@@ -44,26 +45,9 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
     let workspace = cx.workspace()?;
     let store = &workspace.store;
     match command {
-        Command::List => {
-            let about = |name: &str| {
-                Preset::find(workspace, name).map_or_else(|error| error.to_string(), summary)
-            };
-            let presets: Vec<_> =
-                Preset::names(&cx.env).into_iter().map(|name| (about(&name), name)).collect();
-            let listed: Vec<_> = presets
-                .iter()
-                .map(|(about, name)| json!({"name": name, "description": about}))
-                .collect();
-            cx.answer(&json!({"presets": listed}), || {
-                ui::table(
-                    presets
-                        .iter()
-                        .map(|(about, name)| [ui::code(name), crate::text::headline(about, 100)]),
-                )
-            })
-        }
+        Command::List => list(cx, workspace),
         Command::Show { preset } => {
-            let mut preset = Preset::find(workspace, &preset)?;
+            let mut preset = find(workspace, &preset)?;
             preset.members = preset.recruits(&Project::scan(store.project()))?;
             cx.answer(&preset, || {
                 let pipelines: String = preset
@@ -80,8 +64,12 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
             })
         }
         Command::Apply { preset } => {
+            let is_new = !store.has_team();
             let applied =
-                Preset::find(workspace, &preset)?.apply(store, &Project::scan(store.project()))?;
+                find(workspace, &preset)?.apply(store, &Project::scan(store.project()))?;
+            if is_new {
+                memory::git_setup::install(workspace)?;
+            }
             cx.answer(&applied, || additions(&applied))
         }
         Command::Save { name, description, force } => {
@@ -95,6 +83,35 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
             })
         }
     }
+}
+
+/// The preset that the user typed, with a warning if a folder of that name was passed over.
+pub fn find(workspace: &Workspace, typed: &str) -> Result<Preset> {
+    let is_name = Preset::names(&workspace.env).iter().any(|name| name == typed);
+    if is_name && workspace.cwd.join(typed).is_dir() {
+        ui::warn(format_args!(
+            "this is the preset named `{typed}`; for the folder, write ./{typed}"
+        ));
+    }
+    Preset::find(workspace, typed)
+}
+
+fn list(cx: &Context, workspace: &Workspace) -> Result<Exit> {
+    let (mut presets, mut rows) = (Vec::new(), Vec::new());
+    for name in Preset::names(&cx.env) {
+        let place = if preset::is_built_in(&name) { "built-in" } else { "user" };
+        let found = Preset::find(workspace, &name).map(summary).map_err(|error| error.to_string());
+        let about = match &found {
+            Ok(description) => text::headline(description, 100),
+            Err(error) => ui::bad(text::headline(error, 100)),
+        };
+        rows.push([ui::code(&name), ui::dim(place), about]);
+        let (description, error) = (found.as_ref().ok(), found.as_ref().err());
+        presets.push(
+            json!({"name": name, "place": place, "description": description, "error": error}),
+        );
+    }
+    cx.answer(&json!({"presets": presets}), || ui::table(rows))
 }
 
 /// Its description, or else who is in it.
@@ -116,15 +133,10 @@ pub fn recruits(recruits: &[Recruit]) -> String {
 }
 
 pub fn additions(applied: &Applied) -> String {
-    let added: Vec<String> = applied
-        .members
-        .iter()
-        .chain(&applied.pipelines)
-        .map(|name| format!("Added {name}\n"))
-        .collect();
-    if added.is_empty() {
-        "The team has all of this preset already.\n".to_owned()
-    } else {
-        added.concat()
+    if applied.members.is_empty() && applied.pipelines.is_empty() {
+        return "The team has all of this preset already.".to_owned();
     }
+    let members = applied.members.iter().map(|name| ["added".to_owned(), ui::bold(name)]);
+    let files = applied.pipelines.iter().map(|path| ["wrote".to_owned(), path.clone()]);
+    ui::table(members.chain(files))
 }

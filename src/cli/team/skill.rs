@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::cli::{Context, Exit, ui};
 use crate::memory::Memory;
-use crate::team::skills::{self, Origin};
+use crate::team::skills::{self, Origin, Skill};
 use crate::{Result, team, text};
 
 /// List, show and write skills
@@ -16,19 +16,23 @@ pub enum Command {
     List,
     /// Print a skill
     #[command(after_help = "Example:\n  squad skill show fixing-a-bug")]
-    Show { name: String },
+    Show {
+        /// The skill's name
+        name: String,
+    },
     /// Write a new skill, or make one from a learning
     #[command(
         after_help = "Examples:\n  squad skill new \"Adding a migration\" --description \"Use for any schema change\" - < notes.md\n  \
         squad skill new \"Seeding tests\" --from 3f9a1c"
     )]
     New {
+        /// Its title, which also names its folder
         name: String,
-        /// The skill's text, or - for stdin
-        #[arg(conflicts_with = "from")]
+        /// The skill's text, or `-` to read it from stdin
+        #[arg(value_name = "TEXT", conflicts_with = "from")]
         body: Vec<String>,
         /// When to use it; briefs list skills by this
-        #[arg(long, required_unless_present_any = ["from", "body"])]
+        #[arg(long, value_name = "TEXT", required_unless_present_any = ["from", "body"])]
         description: Option<String>,
         /// The id of the learning or decision to start from, as `squad search` prints it
         #[arg(long, value_name = "ID")]
@@ -44,7 +48,9 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
             if skills.is_empty() {
                 ui::hint("there are no skills yet; `squad skill new` writes one");
             }
-            let listed = skills.iter().map(|skill| json!({"name": skill.name, "description": skill.description, "path": skill.path}));
+            let listed = skills.iter().map(|Skill { name, description, path, .. }| {
+                json!({"name": name, "description": description, "path": path})
+            });
             cx.answer(&json!({"skills": listed.collect::<Vec<_>>()}), || {
                 ui::table(
                     skills.iter().map(|skill| {
@@ -60,31 +66,21 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
         }
         Command::New { name, body, description, from } => {
             team::require(store)?;
-            let (summary, body, origin) = match from {
+            let skill = match from {
                 Some(id) => {
                     let memory = Memory::load(store)?;
                     let entry = memory.find(&id)?;
-                    let body = Some(entry.body().trim())
-                        .filter(|body| !body.is_empty())
-                        .unwrap_or(entry.title());
-                    (
-                        entry.title().to_owned(),
-                        text::unix_lines(body).into_owned(),
-                        Origin::Learning,
-                    )
+                    let description = description.as_deref().unwrap_or(entry.title());
+                    let body =
+                        if entry.body().trim().is_empty() { entry.title() } else { entry.body() };
+                    skills::create(store, &name, Some(description), body, Origin::Learning)?
                 }
                 None => {
                     let body =
                         if body.is_empty() { String::new() } else { cx.text("skill", &body)? };
-                    (
-                        team::markdown::first_paragraph(&body).unwrap_or_default(),
-                        body,
-                        Origin::Written,
-                    )
+                    skills::create(store, &name, description.as_deref(), &body, Origin::Written)?
                 }
             };
-            let skill =
-                skills::create(store, &name, &description.unwrap_or(summary), &body, origin)?;
             cx.answer(&skill, || format!("Wrote {}.", ui::code(&skill.path)))
         }
     }

@@ -122,7 +122,7 @@ impl Status<'_> {
     }
 
     fn render(&self) -> String {
-        let members = self.members.iter().map(|member| {
+        let members = super::in_order(self.members).map(|member| {
             let history =
                 self.memory.iter().find(|budget| budget.member.as_ref() == Some(&member.id));
             [

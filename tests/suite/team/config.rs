@@ -40,3 +40,12 @@ fn a_team_root_outside_the_repository_opens_once_it_is_trusted() {
     project.squad(["config", "set", "trustedTeamRoots", root]).success();
     assert_eq!(super::agents(&project).len(), 4);
 }
+
+#[test]
+fn a_misspelt_setting_is_named_and_resetting_an_unset_one_writes_nothing() {
+    let project = Project::with_team();
+    project.write(".squad/config.json", r#"{"gate": "npm test"}"#);
+    project.squad(["route", "Add a test"]).success().says("did you mean `gates`?");
+    project.squad(["config", "reset", "jobs"]).success().says("is not set");
+    assert_eq!(project.read(".squad/config.json"), r#"{"gate": "npm test"}"#);
+}

@@ -56,14 +56,12 @@ fn a_roster_with_no_table_says_where_the_members_come_from() {
 }
 
 #[test]
-fn files_with_cr_alone_are_named_and_left_as_they_are() {
+fn a_roster_with_cr_alone_reads_as_a_clean_one_and_keeps_its_line_ends() {
     let project = Project::with_team();
-    project.write(".squad/decisions.md", "# Decisions\r\r## Money\r\rUse cents.\r");
-    project.squad(["search", "cents"]).success().says("decisions.md ends its lines with CR alone");
     project.write(".squad/team.md", project.read(".squad/team.md").replace('\n', "\r"));
-    project.commit();
-    project.squad(["member", "add", "docs"]).exits(1).says("team.md ends its lines with CR alone");
-    assert_eq!(project.git(["status", "--porcelain"]), "");
+    assert_eq!(project.squad(["member", "add", "docs"]).success().stderr, "");
+    assert_eq!(agents(&project), ["lead", "developer", "tester", "reviewer", "docs"]);
+    assert!(!project.read(".squad/team.md").contains('\n'));
 }
 
 #[test]
@@ -76,9 +74,15 @@ fn a_listing_gives_a_name_only_where_the_id_does_not() {
 #[test]
 fn a_retired_member_returns_by_name_alone() {
     let project = Project::with_team();
-    project.squad(["member", "add", "Otto", "--role", "Billing Dev"]).success();
+    project.write("billing/rates.txt", "");
+    project
+        .squad(["member", "add", "Otto", "--role", "Billing Dev", "--owns", "billing"])
+        .success();
+    let routing = project.read(".squad/routing.md");
+    assert!(routing.contains("| `billing/` | Otto |"), "{routing}");
     project.squad(["member", "remove", "otto"]).success();
     project.squad(["member", "add", "otto"]).success().says("Otto as Billing Dev");
+    assert_eq!(project.read(".squad/routing.md"), routing);
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn check_reports_every_broken_pipeline() {
     checked
         .says(".squad/pipelines/a.yml:2:21")
         .says(".squad/pipelines/b.yaml")
-        .says("Valid: 1 of 3");
+        .says("ok       feature");
     project.squad(["pipeline", "list"]).success().says("invalid");
 }
 
@@ -98,4 +98,14 @@ fn a_saved_preset_with_no_description_is_listed_by_its_members() {
     let project = Project::with_team();
     project.squad(["preset", "save", "mine"]).success();
     project.squad(["preset", "list"]).success().says("Lead, Developer");
+}
+
+#[test]
+fn a_folder_with_a_presets_name_is_not_passed_over_in_silence() {
+    let project = Project::new();
+    project.write("fix-loop/agents/poet/AGENTS.md", "Write verse.");
+    project.squad(["preset", "show", "fix-loop"]).success().says("write ./fix-loop");
+    project.squad(["preset", "apply", "./fix-loop"]).success();
+    assert_eq!(super::agents(&project), ["poet"]);
+    assert!(!project.squad(["status"]).stdout.contains("squad init"));
 }

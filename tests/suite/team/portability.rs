@@ -1,5 +1,5 @@
 use super::agents;
-use crate::support::Project;
+use crate::support::{Outcome, Project};
 
 #[test]
 fn an_export_restores_the_same_tree_and_replaces_a_team_only_by_force() {
@@ -44,8 +44,10 @@ fn a_learning_becomes_a_skill_that_briefs_list() {
 }
 
 #[test]
-fn an_export_can_go_to_stdout() {
-    let project = Project::with_team();
-    assert!(project.squad(["export", "--out", "-"]).success().json().is_object());
-    assert!(!project.exists("-"));
+fn an_export_can_go_through_a_pipe() {
+    let (old, new) = (Project::with_team(), Project::new());
+    let pipe = "squad export --output - | squad -C \"$0\" import -";
+    Outcome::of(old.command("sh").args(["-c", pipe]).arg(&new.root)).success();
+    assert_eq!(agents(&new), agents(&old));
+    assert!(!old.exists("-"));
 }
