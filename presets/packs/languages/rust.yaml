@@ -7,7 +7,7 @@ checks:
   coverage:
     needs: cargo-llvm-cov
     optional: true
-    command: cargo llvm-cov --workspace --fail-under-lines {target}
+    command: cargo llvm-cov --workspace --show-missing-lines --fail-under-lines {target}
 notes:
   review: |
     - `unwrap`, `expect`, indexing or slicing a `str` where input can make it panic.

@@ -31,14 +31,18 @@ impl Builder<'_> {
         if written.is_empty() || scope.mode == Mode::Readonly {
             return Ok(ends);
         }
+        let own = self.workspace.config.get(&keys::run::GATES)?;
+        let has_agents = self.steps.len() > first;
         let mut gates = Vec::new();
         for gate in &written {
-            if matches!(gate.action.check, Some(Check::Build | Check::Test))
-                && self.has_own_gates()?
-            {
+            // A team that has set its own gates knows better than a profile how to build and test.
+            if own.is_empty() || !matches!(gate.action.check, Some(Check::Build | Check::Test)) {
+                gates.extend(self.lines(pack, &gate.action, scope)?.into_iter().map(Gate::Command));
+            } else if has_agents {
                 gates.push(Gate::Project);
             } else {
-                gates.extend(self.lines(pack, &gate.action, scope)?.into_iter().map(Gate::Command));
+                // `Project` excuses what failed before the run, which is all that a baseline looks for.
+                gates.extend(own.iter().cloned().map(Gate::Command));
             }
         }
         let reverts = written.iter().any(|gate| gate.on_failure == manifest::OnFailure::Revert);
@@ -55,11 +59,7 @@ impl Builder<'_> {
         if gated == 1 && ends.len() == 1 {
             return Ok(ends);
         }
-        let name = if self.steps.len() == first {
-            scope.id.clone()
-        } else {
-            format!("{} gates", scope.id)
-        };
+        let name = if has_agents { format!("{} gates", scope.id) } else { scope.id.clone() };
         let mut joined = Step::new(self.new_id(&name), Actor::Nobody, "Check the gates");
         add_new(&mut joined.gates, &gates);
         Ok(vec![self.push(Step { needs: ends, ..joined })?])
@@ -112,11 +112,6 @@ impl Builder<'_> {
                 Error::new(format!("`{}` needs `{program}`, which is not on PATH", pack.name));
             self.missing.entry(program.to_owned()).or_insert(error.hint(advice));
         }
-    }
-
-    /// A team that has set its own gates knows better than a profile how to build and test.
-    fn has_own_gates(&self) -> Result<bool> {
-        Ok(!self.workspace.config.get(&keys::run::GATES)?.is_empty())
     }
 
     /// The shell lines of an action: its own, or one for each language.

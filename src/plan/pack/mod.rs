@@ -6,9 +6,11 @@
 mod commands;
 mod stages;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Access, Actor, Gate, MAX_STEPS, Plan, Step};
+use crate::memory::recall;
 use crate::team::Recruit;
 use crate::team::packs::language::{self, Profile};
 use crate::team::packs::manifest::{Agent, Mode, Vars};
@@ -20,6 +22,8 @@ use crate::{Error, Result, StepId, Workspace, text};
 /// The variable that chooses profiles, as in `LANGUAGE=rust,python`.
 const LANGUAGE: &str = "LANGUAGE";
 const MAX_DEPTH: usize = 8;
+const MAX_PROMPT_BYTES: usize = 64 << 20;
+const FEWER_STEPS: &str = "use fewer stages, or a larger `max_per_partition`";
 const DECISION_TOKENS: usize = 2_000;
 
 #[derive(Debug, Clone, Default)]
@@ -104,7 +108,7 @@ pub fn recruit(workspace: &Workspace, pack: &Pack, request: &Request) -> Result<
     agent.references.clear();
     builder.skills.retain(|skill| manifest.skills.allow.contains(&skill.name));
     let prompt = pack.prompt(&agent, builder.setting(&scope, &scope.vars(request)))?;
-    let charter = format!("## What I own\n\n{}\n\n{prompt}", manifest.description.trim());
+    let charter = format!("## What I Own\n\n{}\n\n{prompt}", manifest.description.trim());
     let role = pack.name.replace(['-', '_'], " ");
     Ok(Recruit {
         charter,
@@ -151,6 +155,12 @@ struct Builder<'a> {
     files: std::cell::OnceCell<Vec<String>>,
     every_language: bool,
     steps: Vec<Step>,
+    /// How often each stem of an id has been asked for.
+    stems: HashMap<String, usize>,
+    /// Of all the steps together.
+    prompt_bytes: usize,
+    /// The team's decisions, by what they bear on. Choosing them reads the whole memory.
+    decisions: HashMap<String, String>,
     /// The last steps of each pack that another `depends_on`, which runs only once.
     dependencies: BTreeMap<String, Vec<StepId>>,
     packs_added: usize,
@@ -169,6 +179,9 @@ impl<'a> Builder<'a> {
             files: std::cell::OnceCell::new(),
             every_language: false,
             steps: Vec::new(),
+            stems: HashMap::new(),
+            prompt_bytes: 0,
+            decisions: HashMap::new(),
             dependencies: BTreeMap::new(),
             packs_added: 0,
             variables: BTreeSet::new(),
@@ -266,10 +279,19 @@ impl<'a> Builder<'a> {
         let manifest = &pack.manifest;
         let mut prompt = pack.prompt(agent, self.setting(scope, &scope.vars(self.request)))?;
         let about = format!("{} {}", self.request.focus, manifest.description);
-        let decisions =
-            crate::memory::recall::rules_for(&self.workspace.store, &about, DECISION_TOKENS)?;
+        let decisions = match self.decisions.entry(about) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let chosen = recall::rules_for(&self.workspace.store, new.key(), DECISION_TOKENS)?;
+                new.insert(chosen)
+            }
+        };
         if !decisions.is_empty() {
             prompt = format!("{prompt}\n\n# The team's decisions\n\n{decisions}");
+        }
+        self.prompt_bytes += prompt.len();
+        if self.prompt_bytes > MAX_PROMPT_BYTES {
+            return Err(Error::new("the pack's prompts come to more than 64 MiB").hint(FEWER_STEPS));
         }
         let mut task = self.request.task(pack);
         if !scope.files.is_empty() {
@@ -309,16 +331,17 @@ impl<'a> Builder<'a> {
         Ok(id)
     }
 
-    fn new_id(&self, name: &str) -> StepId {
+    fn new_id(&mut self, name: &str) -> StepId {
         let stem = text::slug(name, 58);
-        let mut id = StepId::slug(&stem);
-        for number in 2.. {
+        let uses = self.stems.entry(stem.clone()).or_default();
+        loop {
+            *uses += 1;
+            let id =
+                StepId::slug(&if *uses == 1 { stem.clone() } else { format!("{stem} {uses}") });
             if self.steps.iter().all(|step| step.id != id) {
-                break;
+                return id;
             }
-            id = StepId::slug(&format!("{stem} {number}"));
         }
-        id
     }
 
     fn setting<'s>(&'s self, scope: &'s Scope, vars: &'s Vars) -> Setting<'s> {
@@ -337,6 +360,5 @@ impl<'a> Builder<'a> {
 }
 
 fn too_many_steps() -> Error {
-    Error::new(format!("the pack comes to more than {MAX_STEPS} steps"))
-        .hint("use fewer stages, or a larger `max_per_partition`")
+    Error::new(format!("the pack comes to more than {MAX_STEPS} steps")).hint(FEWER_STEPS)
 }

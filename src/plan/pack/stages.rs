@@ -58,15 +58,16 @@ impl Builder<'_> {
         }
         let first = self.steps.len();
         let mut ends = Vec::new();
+        let others: Vec<Pack> =
+            stage.packs().map(|name| self.find(pack, name)).collect::<Result<_>>()?;
         for files in self.partitions(stage, outer)? {
             let scope = Scope { files, ..scope.clone() };
             if stage.inline.has_prompt() {
                 ends.push(self.add_agent(pack, &stage.inline, &scope, needs)?);
             }
-            for name in stage.packs() {
-                let scope =
-                    if stage.packs().count() > 1 { scope.within(name) } else { scope.clone() };
-                ends.extend(self.add_pack(&self.find(pack, name)?, &scope, needs)?);
+            for (name, other) in stage.packs().zip(&others) {
+                let scope = if others.len() > 1 { scope.within(name) } else { scope.clone() };
+                ends.extend(self.add_pack(other, &scope, needs)?);
             }
         }
         if ends.is_empty() {
@@ -74,6 +75,8 @@ impl Builder<'_> {
         }
         self.cap(first, stage.max_cost, stage.max_iterations);
         self.add_probes(pack, &stage.pre_gates, &scope, first)?;
+        // Only a read-only run goes without gates, and not a stage that merely edits nothing.
+        scope.mode = outer.mode;
         let mut ends = self.add_gates(pack, Some(&stage.name), &scope, first, ends)?;
         ends.sort();
         ends.dedup();

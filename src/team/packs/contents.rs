@@ -132,8 +132,8 @@ impl Contents {
         format!("{:x}", digest.finalize())
     }
 
-    pub fn write(&self, dir: &Path) -> Result<()> {
-        self.files.iter().try_for_each(|(path, bytes)| files::write(&dir.join(path), bytes))
+    pub fn files(&self) -> impl Iterator<Item = (&String, &Vec<u8>)> {
+        self.files.iter()
     }
 }
 

@@ -4,7 +4,9 @@
 //! `.Default "K" "v"` and `include "f"` are rewritten to functions that take the root, `$`, first.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use gtmpl_ng::{Context, Func, FuncError, Limits, Template, Value};
 use jiff::ZonedDateTime;
@@ -13,17 +15,27 @@ use regex::{Captures, Regex};
 use super::manifest::Vars;
 use crate::{Error, Result, text};
 
-const MAX_OUTPUT_BYTES: usize = 4 << 20;
-const STRING: &str = r#""(?:[^"\\\n]|\\.)*"|`[^`]*`"#;
+const MAX_ACTIONS: usize = 1_000;
+/// The crate's parser recurses for each, with no limit of its own.
+const MAX_PARENTHESES: usize = 32;
+const MAX_ITERATIONS: usize = 10_000;
+const MAX_VALUE_BYTES: usize = 256 << 10;
+const MAX_OUTPUT_BYTES: usize = 2 << 20;
+/// For a template that is within every count, and spends them all on copying.
+const DEADLINE: Duration = Duration::from_secs(5);
+
+const STRING: &str = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"#;
+
+const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the patterns are tested")
 }
 
-static ACTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r#"\{{\{{(?:{STRING}|[^"`])*?\}}\}}"#)));
-/// A string, to pass over, or a word with its dots.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{STRING}|[$.A-Za-z0-9_]+")));
+/// A string, to pass over, or the end of an action.
+static CLOSE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"{STRING}|\}}\}}")));
+/// A string, to pass over, a word with its dots, or a parenthesis.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"{STRING}|[$.A-Za-z0-9_]+|\(")));
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"\.(Vars?|Default|Env)(?:\.([A-Za-z0-9_]+)|[ \t]+"([^"]+)")"#));
 
@@ -48,7 +60,8 @@ pub struct Names {
 
 impl Names {
     pub fn add_from(&mut self, template: &str) {
-        for named in ACTION.find_iter(template).flat_map(|one| NAME.captures_iter(one.as_str())) {
+        let actions = actions(template).take(MAX_ACTIONS);
+        for named in actions.flat_map(|action| NAME.captures_iter(&template[action])) {
             let names = if &named[1] == "Env" { &mut self.env } else { &mut self.vars };
             names.extend(named.get(2).or(named.get(3)).map(|name| name.as_str().to_owned()));
         }
@@ -56,21 +69,68 @@ impl Names {
 }
 
 pub fn render(source: &str, label: &str, data: &Data) -> Result<String> {
-    let source = ACTION.replace_all(source, |action: &Captures| {
-        TOKEN.replace_all(&action[0], |token: &Captures| as_function(&token[0])).into_owned()
-    });
+    let source = rewritten(source).map_err(|error| error.during(label))?;
     let mut template = Template::with_name(label);
-    template.limits = Limits::default().with_output_bytes(MAX_OUTPUT_BYTES);
+    template.limits = Limits::default()
+        .with_total_iterations(MAX_ITERATIONS)
+        .with_function_output(MAX_VALUE_BYTES)
+        .with_output_bytes(MAX_OUTPUT_BYTES)
+        .with_deadline(DEADLINE);
     template.add_funcs(&FUNCTIONS);
-    // Some of the crate's messages end with all of the data.
     let fault = |error: &dyn std::fmt::Display| {
         let message = error.to_string();
+        // Some of the crate's messages end with all of the data.
         let message = message.split("map[").next().unwrap_or_default().trim_end_matches(" in ");
-        Error::new(text::headline(message.trim_start_matches("template: "), 300))
-            .hint(r#"prompts are Go templates: write {{"{{"}} for two plain braces"#)
+        let message = text::headline(message.trim_start_matches("template: "), 300);
+        if message.starts_with(label) {
+            Error::new(message)
+        } else {
+            Error::new(message).during(label)
+        }
     };
-    template.parse(source).map_err(|error| fault(&error))?;
+    let braces = r#"prompts are Go templates: write {{"{{"}} for two plain braces"#;
+    template.parse(source).map_err(|error| fault(&error).hint(braces))?;
     template.render(&Context::from(data.root())).map_err(|error| fault(&error))
+}
+
+/// Where each `{{ … }}` is, but for comments. One that is left open runs to the end.
+fn actions(source: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let start = end + source[end..].find("{{")?;
+            let inside = &source[start + 2..];
+            let trimmed = inside.strip_prefix('-').and_then(|rest| rest.strip_prefix(SPACE));
+            if let Some(comment) = trimmed.unwrap_or(inside).strip_prefix("/*") {
+                end = source.len() - comment.split_once("*/")?.1.len();
+                continue;
+            }
+            let close = CLOSE.find_iter(inside).find(|token| token.as_str() == "}}");
+            end = close.map_or(source.len(), |close| start + 2 + close.end());
+            return Some(start..end);
+        }
+    })
+}
+
+/// `source` with its calls as functions, if it is within our limits.
+fn rewritten(source: &str) -> Result<String> {
+    let (mut text, mut done) = (String::new(), 0);
+    for (count, action) in (1..).zip(actions(source)) {
+        let mut parentheses = 0;
+        let calls = TOKEN.replace_all(&source[action.clone()], |token: &Captures| {
+            parentheses += usize::from(&token[0] == "(");
+            as_function(&token[0])
+        });
+        if count > MAX_ACTIONS || parentheses > MAX_PARENTHESES {
+            return Err(Error::new(format!(
+                "line {}: a template has at most {MAX_ACTIONS} actions, with {MAX_PARENTHESES} parentheses in each",
+                text::line_at(source, action.start)
+            )));
+        }
+        text.extend([&source[done..action.start], &calls]);
+        done = action.end;
+    }
+    Ok(text + &source[done..])
 }
 
 fn as_function(token: &str) -> String {
@@ -166,6 +226,7 @@ mod tests {
             (r#"{{"{{" }} include .Var }} {{"}} .Env"}}"#, "{{ include .Var }} }} .Env"),
             (r#"{{.Env "CI"}} {{.Env.CI}} {{.Env "HOME" "none"}}"#, "yes yes none"),
             ("{{/* it's a comment */}}x", "x"),
+            (r#"{{- /* 5" }} */}}{{.Var "TARGET"}} "a""#, r#"{{.Mode}} "a""#),
         ] {
             assert_eq!(rendered(source).as_deref(), Ok(expected), "{source}");
         }
@@ -183,6 +244,24 @@ mod tests {
             let error = rendered(source).unwrap_err().to_string();
             assert!(error.starts_with("system.md:2:") && error.contains(cause), "{error}");
             assert!(!error.contains("yes"), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_template_past_a_limit_is_refused() {
+        let deep = "(".repeat(20_000);
+        let doubling = format!(r#"{{{{$a := "x"}}}}{}"#, "{{$a := print $a $a}}".repeat(40));
+        for (source, cause) in [
+            (format!("{{{{{deep}"), "32 parentheses"),
+            (format!("{{{{'\"' {deep} \"}}}}"), "32 parentheses"),
+            ("{{1}}".repeat(1_001), "at most 1000 actions"),
+            (format!("{{{{if 0}}}}{}{{{{end}}}}", "{{else if 0}}".repeat(990)), ""),
+            (doubling, "larger than"),
+            ("{{range 200}}{{range 200}}{{end}}{{end}}".into(), "10000"),
+            (format!("{{{{range 3000}}}}{}{{{{end}}}}", "x".repeat(1_000)), "2097152"),
+        ] {
+            let error = rendered(&source).unwrap_err().to_string();
+            assert!(error.starts_with("system.md:") && error.contains(cause), "{error}");
         }
     }
 

@@ -4,7 +4,6 @@
 //! installed.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +12,7 @@ use walkdir::WalkDir;
 use super::contents::{Contents, is_visible};
 use super::{Catalog, MANIFEST, Pack, Place, check_name};
 use crate::git::Git;
+use crate::team::replace_folder;
 use crate::{Error, Result, ResultExt, files, secrets, text};
 
 const ORIGIN: &str = ".origin.json";
@@ -154,22 +154,26 @@ impl Catalog<'_> {
     ) -> Result<Vec<Arrival>> {
         let mut by_source: BTreeMap<Source, Vec<String>> = BTreeMap::new();
         for name in if names.is_empty() { self.names_in(place)? } else { names.to_vec() } {
-            match Origin::of(&self.installed(&name, place)?)?.map(|origin| origin.source) {
-                Some(mut source) => {
-                    if let (Source::Git { revision: pinned, .. }, Some(new)) =
-                        (&mut source, revision)
-                    {
-                        *pinned = Some(new.to_owned());
-                    }
-                    by_source.entry(source).or_default().push(name);
+            let source = Origin::of(&self.installed(&name, place)?)?.map(|origin| origin.source);
+            let source = match (source, revision) {
+                (Some(source), None) => source,
+                (Some(Source::Git { url, .. }), Some(revision)) => {
+                    Source::Git { url, revision: Some(revision.to_owned()) }
                 }
-                None if names.is_empty() => {}
-                None => {
+                (Some(Source::Folder(_)), Some(_)) => {
+                    return Err(Error::new(format!(
+                        "`{name}` came from a folder, and has no --ref"
+                    ))
+                    .hint("add it again with `squad pack add SOURCE --ref REF --force`"));
+                }
+                (None, _) if names.is_empty() => continue,
+                (None, _) => {
                     return Err(Error::new(format!(
                         "`{name}` was written here, and has no source"
                     )));
                 }
-            }
+            };
+            by_source.entry(source).or_default().push(name);
         }
         let fetched = by_source.iter().map(|(source, names)| self.fetch(source, names, place));
         Ok(fetched.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
@@ -199,7 +203,7 @@ impl Catalog<'_> {
         let same = Contents::read(&dir, &shelf).is_ok_and(|old| old.digest() == origin.digest);
         let mut contents = pack.contents.clone();
         contents.insert(ORIGIN, format!("{:#}\n", serde_json::json!(origin)))?;
-        replace(&dir, Some(&contents))?;
+        replace_folder(&dir, contents.files())?;
         Ok(!same)
     }
 
@@ -209,13 +213,16 @@ impl Catalog<'_> {
         if !force {
             self.unedited(&dir)?;
         }
-        replace(&dir, None)
+        replace_folder(&dir, Contents::default().files())
     }
 
     fn installed(&self, name: &str, place: Place) -> Result<PathBuf> {
         let names = self.names_in(place)?;
         if names.iter().any(|installed| installed == name) {
             return Ok(self.shelf(place)?.join(name));
+        }
+        if Contents::built_in_names().any(|built_in| built_in == name) {
+            return Err(Error::new(format!("`{name}` is built in, and the {place} has no copy")));
         }
         Err(Error::new(format!("the {place} has no pack `{name}`"))
             .suggest(name, names.iter().map(String::as_str))
@@ -254,19 +261,4 @@ fn packs_under(root: &Path) -> Result<BTreeMap<String, PathBuf>> {
         return Err(Error::new(format!("the source holds no {MANIFEST}")));
     }
     Ok(found)
-}
-
-/// Swaps a folder for `new`, or for nothing. The new one is whole before the old one moves.
-pub(super) fn replace(dir: &Path, new: Option<&Contents>) -> Result<()> {
-    let shelf = dir.parent().unwrap_or(dir);
-    files::create_dir(shelf)?;
-    let staging = tempfile::tempdir_in(shelf).on("write to", shelf)?;
-    let (fresh, old) = (staging.path().join("new"), staging.path().join("old"));
-    new.map_or(Ok(()), |contents| contents.write(&fresh))?;
-    match fs::rename(dir, &old) {
-        Err(error) if !files::is_missing(&error) => return Err(error).on("replace", dir),
-        _ if new.is_none() => return Ok(()),
-        _ => {}
-    }
-    fs::rename(&fresh, dir).inspect_err(|_| drop(fs::rename(&old, dir))).on("write", dir)
 }

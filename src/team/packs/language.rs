@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
 
 use crate::{Error, Result, files, text};
 
-const PROFILES: [&str; 5] = [
-    include_str!("../../../presets/packs/languages/rust.yaml"),
-    include_str!("../../../presets/packs/languages/go.yaml"),
-    include_str!("../../../presets/packs/languages/python.yaml"),
-    include_str!("../../../presets/packs/languages/node.yaml"),
-    include_str!("../../../presets/packs/languages/ansible.yaml"),
-];
+static PROFILES: LazyLock<[Profile; 5]> = LazyLock::new(|| {
+    let files = [
+        include_str!("../../../presets/packs/languages/rust.yaml"),
+        include_str!("../../../presets/packs/languages/go.yaml"),
+        include_str!("../../../presets/packs/languages/python.yaml"),
+        include_str!("../../../presets/packs/languages/node.yaml"),
+        include_str!("../../../presets/packs/languages/ansible.yaml"),
+    ];
+    files.map(|yaml| text::yaml(yaml, "profile").expect("the profiles are tested"))
+});
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -55,10 +59,8 @@ impl Profile {
     pub fn named(name: &str) -> Result<Self> {
         let name = name.trim().to_lowercase();
         let name = name.strip_suffix("js").unwrap_or(&name);
-        let all: Vec<Self> =
-            PROFILES.iter().map(|yaml| text::yaml(yaml, "profile")).collect::<Result<_>>()?;
-        all.iter().find(|profile| profile.name == name).cloned().ok_or_else(|| {
-            let names: Vec<&str> = all.iter().map(|profile| profile.name.as_str()).collect();
+        PROFILES.iter().find(|profile| profile.name == name).cloned().ok_or_else(|| {
+            let names: Vec<&str> = PROFILES.iter().map(|profile| profile.name.as_str()).collect();
             Error::new(format!("there is no profile for `{name}`"))
                 .hint(format!("the languages are {}", names.join(", ")))
         })

@@ -9,6 +9,9 @@ use serde_json::Value;
 use super::language::Check;
 use crate::{Error, Result, text};
 
+/// Of stages, children, gates or dependencies, each.
+const MAX_ITEMS: usize = 1_000;
+
 type OtherKeys = BTreeMap<String, IgnoredAny>;
 pub type Vars = BTreeMap<String, String>;
 
@@ -237,6 +240,17 @@ impl Manifest {
             return Err(Error::new(
                 "a pack has exactly one of `entrypoint`, `prompt` and `stages`",
             ));
+        }
+        let lengths = [
+            self.stages.len(),
+            self.budget.children.len(),
+            self.actions().count(),
+            self.depends_on.len(),
+        ];
+        if lengths.into_iter().any(|length| length > MAX_ITEMS) {
+            return Err(Error::new(format!(
+                "a pack has at most {MAX_ITEMS} each of stages, children, gates and dependencies"
+            )));
         }
         let mut names = BTreeSet::new();
         for stage in &self.stages {

@@ -10,6 +10,8 @@ use super::{MANIFEST, Pack};
 use crate::team::skills::Skill;
 use crate::{Env, Error, Result, secrets, text};
 
+const MAX_BYTES: usize = 2 << 20;
+
 /// What a prompt depends on, besides the pack.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
@@ -42,7 +44,10 @@ impl Pack {
 
         let mut parts = Vec::from_iter(agent.wrapper.as_ref().map(render_file).transpose()?);
         parts.push(render(system, &label)?);
-        for file in &agent.references {
+        let mut named = BTreeSet::new();
+        for file in
+            agent.references.iter().filter(|file| named.insert(file.trim_start_matches("./")))
+        {
             parts.push(format!("# Reference: {file}\n\n{}", self.file(file)?));
         }
         parts.extend(self.skills(setting.skills)?);
@@ -57,7 +62,12 @@ impl Pack {
             parts.extend(schema.map(|schema| format!("It must fit this JSON Schema:\n\n{schema}")));
         }
         let parts = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty());
-        Ok(parts.collect::<Vec<_>>().join("\n\n"))
+        let prompt = parts.collect::<Vec<_>>().join("\n\n");
+        if prompt.len() > MAX_BYTES {
+            return Err(Error::new(format!("{label} makes a prompt over the limit of 2 MiB"))
+                .hint("list fewer references, and let the agent open the rest"));
+        }
+        Ok(prompt)
     }
 
     /// The `--var` names that it reads.
@@ -70,11 +80,12 @@ impl Pack {
     pub(super) fn names(&self) -> Names {
         let mut names = Names::default();
         let inline = self.manifest.stages.iter().map(|stage| &stage.inline);
+        let mut files = BTreeSet::new();
         for agent in inline.chain([&self.manifest.agent]) {
-            let files = [&agent.entrypoint, &agent.wrapper, &agent.task].into_iter().flatten();
-            let texts = files.filter_map(|file| self.file(file).ok()).chain(agent.prompt.clone());
-            texts.for_each(|text| names.add_from(&text));
+            files.extend([&agent.entrypoint, &agent.wrapper, &agent.task].into_iter().flatten());
+            agent.prompt.iter().for_each(|prompt| names.add_from(prompt));
         }
+        files.into_iter().flat_map(|file| self.file(file)).for_each(|text| names.add_from(&text));
         names
     }
 

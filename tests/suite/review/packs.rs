@@ -188,7 +188,7 @@ fn a_broken_pack_is_refused_with_its_cause() {
         project.root.join(".squad/packs/bad/link.md"),
     )
     .unwrap();
-    project.squad(["pack", "check"]).exits(1).says("leads outside").says("ok      review");
+    project.squad(["pack", "check"]).exits(1).says("leads outside").says("ok       review");
     project.squad(["pack", "list"]).success().says("bad");
 }
 
@@ -286,4 +286,50 @@ fn a_pack_joins_the_team_and_remembers() {
         .says("busy reader")
         .says("British spelling");
     project.squad(["pack", "join", "rust-quality"]).exits(1).says("several agents");
+}
+
+#[test]
+fn a_stage_that_edits_nothing_still_has_its_gates_checked() {
+    let project = Project::new();
+    let manifest =
+        "stages: [{name: look, prompt: x, mode: readonly}]\ngates: [{after: look, command: make}]";
+    add(&project, "audit", manifest);
+    let planned = plan(&project, "audit", Mode::Edit, &[]).unwrap();
+    assert_eq!(shape(&planned), ["look <", "look-gates < look"]);
+    assert_eq!(planned.plan.steps[1].gates, [Gate::Command("make".into())]);
+}
+
+#[test]
+fn the_teams_own_failing_gate_stops_the_quality_pack_before_any_agent() {
+    let project = Project::new();
+    project.write("go.mod", "module x");
+    project.write(".squad/config.json", r#"{"gates": ["test -f built"]}"#);
+    project.commit();
+    project.squad(["run", "--agent", "review", "--print-bundle"]).success().says("$ test -f built");
+    let agent = replying(&project, "done");
+    project
+        .squad(["run", "--agent", "quality", "--var", "LANGUAGE=python", "--agent-cmd", &agent])
+        .exits(1)
+        .says("test -f built");
+    assert!(!project.home.join("prompt-review").exists());
+}
+
+#[test]
+fn a_pack_past_a_limit_is_refused() {
+    let project = Project::new();
+    project.write(".squad/packs/big/part.md", "x".repeat(1 << 20));
+    project.write(".squad/packs/big/more.md", "x".repeat(1 << 20));
+    let stages = |count: usize, rest: &str| {
+        (0..count)
+            .fold("stages:".to_owned(), |yaml, at| format!("{yaml}\n- {{name: s{at}, {rest}}}"))
+    };
+    for (manifest, cause) in [
+        ("prompt: x\nreferences: [part.md, more.md]".to_owned(), "limit of 2 MiB"),
+        (stages(70, "prompt: x, references: [part.md, ./part.md]"), "more than 64 MiB"),
+        (stages(1_001, "prompt: x"), "at most 1000"),
+    ] {
+        add(&project, "big", &manifest);
+        let error = plan(&project, "big", Mode::Edit, &[]).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
 }

@@ -1,13 +1,15 @@
 //! The flags of `squad run` that choose a pack.
 
+use serde::Serialize;
 use serde_json::json;
 
-use crate::Result;
 use crate::cli::{Context, Exit, ui};
+use crate::config::keys::run::GATES;
 use crate::plan::pack::{self, Request};
-use crate::plan::{Actor, Plan, Step};
+use crate::plan::{Access, Actor, Gate, Plan, Step};
 use crate::team::packs::Catalog;
 use crate::team::packs::manifest::Mode;
+use crate::{Result, StepId};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Packs")]
@@ -19,7 +21,7 @@ pub struct PackFlags {
     #[arg(long, requires = "agent")]
     mode: Option<Mode>,
     /// Set one of the pack's variables
-    #[arg(long = "var", value_name = "KEY=VALUE", requires = "agent", value_parser = crate::cli::review::pair)]
+    #[arg(long = "var", value_name = "NAME=VALUE", requires = "agent", value_parser = crate::cli::review::pair)]
     vars: Vec<(String, String)>,
     /// Print the pack's prompts and commands, and run nothing
     #[arg(long, requires = "agent")]
@@ -58,39 +60,48 @@ impl PackFlags {
         if !self.print_bundle {
             return Ok(None);
         }
-        let steps: Vec<_> = plan.steps.iter().map(|step| {
-            json!({"id": step.id, "needs": step.needs, "access": step.access, "models": step.models, "commands": commands(step), "prompt": prompt(step)})
-        }).collect();
-        let render = |step: &Step| {
-            let needs: Vec<&str> = step.needs.iter().map(|id| id.as_str()).collect();
-            let after = if needs.is_empty() {
-                String::new()
-            } else {
-                format!(", after {}", needs.join(", "))
-            };
-            let commands: String =
-                commands(step).iter().map(|line| format!("$ {line}\n")).collect();
-            format!(
-                "{}\n{commands}\n{}",
-                ui::bold(format_args!("=== {}{after} ===", step.id)),
-                prompt(step)
-            )
-            .trim_end()
-            .to_owned()
-        };
-        let text = || plan.steps.iter().map(render).collect::<Vec<_>>().join("\n\n");
+        let project_gates = cx.workspace()?.config.get(&GATES)?;
+        let steps: Vec<Bundled> =
+            plan.steps.iter().map(|step| Bundled::of(step, &project_gates)).collect();
+        let text = || steps.iter().map(Bundled::render).collect::<Vec<_>>().join("\n\n");
         cx.answer(&json!({"steps": steps}), text).map(Some)
     }
 }
 
-fn prompt(step: &Step) -> String {
-    match &step.actor {
-        Actor::Guest { prompt, .. } => format!("{prompt}\n\n# Task\n\n{}", step.task),
-        Actor::Member(_) | Actor::Nobody => String::new(),
-    }
+/// A step as `--print-bundle` shows it.
+#[derive(Serialize)]
+struct Bundled<'a> {
+    id: &'a StepId,
+    needs: &'a [StepId],
+    access: Access,
+    models: &'a [String],
+    commands: Vec<String>,
+    prompt: String,
 }
 
-fn commands(step: &Step) -> Vec<String> {
-    let before = step.probes.iter().map(|probe| probe.command.clone());
-    before.chain(step.gates.iter().map(ToString::to_string)).collect()
+impl<'a> Bundled<'a> {
+    fn of(step: &'a Step, project_gates: &[String]) -> Self {
+        let mut commands: Vec<_> = step.probes.iter().map(|probe| probe.command.clone()).collect();
+        for gate in &step.gates {
+            match gate {
+                Gate::Project => commands.extend_from_slice(project_gates),
+                other => commands.push(other.to_string()),
+            }
+        }
+        let prompt = match &step.actor {
+            Actor::Guest { prompt, .. } => format!("{prompt}\n\n# Task\n\n{}", step.task),
+            Actor::Member(_) | Actor::Nobody => String::new(),
+        };
+        let Step { id, needs, access, models, .. } = step;
+        Self { id, needs, access: *access, models, commands, prompt }
+    }
+
+    fn render(&self) -> String {
+        let needs: Vec<&str> = self.needs.iter().map(StepId::as_str).collect();
+        let after =
+            if needs.is_empty() { String::new() } else { format!(", after {}", needs.join(", ")) };
+        let title = ui::bold(format_args!("=== {}{after} ===", self.id));
+        let commands: String = self.commands.iter().map(|line| format!("$ {line}\n")).collect();
+        format!("{title}\n{commands}\n{}", self.prompt).trim_end().to_owned()
+    }
 }

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, default_value = "edit")]
     mode: Mode,
     /// Set one of the pack's variables
-    #[arg(long = "var", value_name = "KEY=VALUE", value_parser = crate::cli::review::pair)]
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = crate::cli::review::pair)]
     vars: Vec<(String, String)>,
 }
 

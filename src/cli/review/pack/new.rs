@@ -25,7 +25,9 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let catalog = Catalog::new(cx.workspace()?);
     let from = args.from.map(|name| catalog.find(&name)).transpose()?;
     let dir = catalog.create(&args.name, from.as_ref(), args.whose.place())?;
-    cx.answer(&json!({"name": args.name, "path": dir}), || format!("Created {}", shown(cx, &dir)))?;
+    cx.answer(&json!({"name": args.name, "path": dir}), || {
+        format!("Created {}.", shown(cx, &dir))
+    })?;
     ui::hint(format_args!(
         "edit it, then see its prompt with `squad run --agent {} --print-bundle`",
         args.name

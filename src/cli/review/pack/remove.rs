@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Whose;
 use crate::Result;
-use crate::cli::{Context, Exit};
+use crate::cli::{Context, Exit, ui};
 use crate::team::packs::Catalog;
 
 /// Delete an installed pack
@@ -12,6 +12,7 @@ use crate::team::packs::Catalog;
 #[command(after_help = "Example:\n  squad pack remove go-review")]
 pub struct Args {
     /// The pack
+    #[arg(value_name = "PACK")]
     name: String,
     /// Delete it even if it was written or edited here
     #[arg(long)]
@@ -22,5 +23,5 @@ pub struct Args {
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     Catalog::new(cx.workspace()?).remove(&args.name, args.whose.place(), args.force)?;
-    cx.answer(&json!({"removed": args.name}), || format!("Removed {}", args.name))
+    cx.answer(&json!({"removed": args.name}), || format!("Removed {}.", ui::code(&args.name)))
 }

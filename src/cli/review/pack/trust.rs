@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::cli::{Context, Exit, ui};
 use crate::team::packs::Catalog;
 use crate::team::packs::trust::Powers;
-use crate::{Error, Result, plan};
+use crate::{Error, Result, plan, text};
 
 /// Allow the commands of a pack, and of the packs that it uses, until they change
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub fn run(args: Args, cx: &Context) -> Result<Exit> {
     let pack = Catalog::new(workspace).find(&args.pack)?;
     let untrusted = plan::pack::check(workspace, &pack)?.untrusted;
     ask(cx, &untrusted, true, "")?;
-    cx.answer(&json!({"trusted": untrusted}), || format!("`{}` is trusted", pack.name))
+    cx.answer(&json!({"trusted": untrusted}), || format!("{} is trusted.", ui::code(&pack.name)))
 }
 
 /// Shows what the packs would do, and records consent if it was `given` or the user now gives it.
@@ -40,10 +40,12 @@ pub fn ask(cx: &Context, powers: &[Powers], given: bool, advice: &str) -> Result
 }
 
 pub fn describe(powers: &Powers) -> String {
-    // Control characters are spelled out, so that what is shown is what would run.
+    // Characters that a terminal acts on are spelled out, so that what is shown is what would run.
     let spelled = |c: char| match c {
         '\n' => "\n    ".into(),
-        _ if c.is_control() => c.escape_default().to_string(),
+        _ if c.is_control() || text::printable(&c.to_string()).is_empty() => {
+            c.escape_default().to_string()
+        }
         _ => c.to_string(),
     };
     let spelled = |line: &String| line.trim_end().chars().map(spelled).collect::<String>();

@@ -11,6 +11,7 @@ use crate::team::packs::Catalog;
 #[command(after_help = "Example:\n  squad pack update go-review --ref v2")]
 pub struct Args {
     /// The packs [default: all that have a source]
+    #[arg(value_name = "PACK")]
     names: Vec<String>,
     /// Follow this branch, tag or full commit id from now on
     #[arg(long = "ref", value_name = "REF", requires = "names")]
