@@ -75,7 +75,7 @@ pub struct Project {
     pub areas: Vec<Area>,
     /// The commands that run the project's tests.
     pub tests: Vec<String>,
-    /// The command that installs the locked dependencies in a fresh checkout.
+    /// The command that installs the dependencies in a fresh checkout.
     pub setup: Option<String>,
     /// Relative paths with `/`, sorted.
     files: Vec<String>,
@@ -227,6 +227,17 @@ mod tests {
         let project = scan(&[("package.json", TESTED), ("pnpm-lock.yaml", "")]);
         assert_eq!(project.tests, ["pnpm test"]);
         assert_eq!(project.setup.as_deref(), Some("pnpm install --frozen-lockfile"));
+    }
+
+    #[test]
+    fn a_whole_workspace_is_tested_and_unlocked_dependencies_are_installed() {
+        let package = r#"{"scripts": {"test": "vitest"}, "devDependencies": {"vitest": "1"}}"#;
+        let project =
+            scan(&[("Cargo.toml", "[package]\n[workspace]\n"), ("package.json", package)]);
+        assert_eq!(project.tests, ["cargo test --workspace", "npm test"]);
+        assert_eq!(project.setup.as_deref(), Some("npm install --no-package-lock"));
+        let workspace = scan(&[("package-lock.json", ""), ("web/package.json", package)]);
+        assert_eq!(workspace.setup.as_deref(), Some("npm ci"));
     }
 
     #[test]

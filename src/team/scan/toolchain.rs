@@ -17,6 +17,7 @@ const NODE: &[(&str, &str, &str)] = &[
     ("bun.lockb", "bun run", "bun install --frozen-lockfile"),
     ("package-lock.json", "npm", "npm ci"),
 ];
+const NPM_INSTALL: &str = "npm install --no-package-lock";
 const PYTHON: &[(&str, &str, &str)] = &[
     ("uv.lock", "uv run python", "uv sync --frozen"),
     ("poetry.lock", "poetry run python", "poetry install"),
@@ -31,7 +32,6 @@ const OTHER_LOCKS: &[(&str, &str)] = &[
 
 /// A file and the test command that it implies. Of a group, the first that exists counts.
 const TEST_MARKERS: &[&[(&str, &str)]] = &[
-    &[("Cargo.toml", "cargo test")],
     &[("go.mod", "go test ./...")],
     &[
         ("gradlew", "./gradlew test"),
@@ -65,6 +65,8 @@ pub(super) fn commands(dir: &Path, files: &[String]) -> Commands {
             files.iter().filter_map(|file| file.split_inclusive('/').next()).collect();
         let folders =
             names.into_iter().filter_map(|prefix| Some((prefix, prefix.strip_suffix('/')?)));
+        // A package of a Node workspace is installed from the root.
+        let is_installed = |command: &String| root.locked(NODE).is_some() && command == NPM_INSTALL;
         let found: Vec<_> = folders
             .filter(|(_, name)| !is_one_of(name, ASIDES) && !name.starts_with('-'))
             .map(|(prefix, name)| (shell_words::quote(name), Folder { dir, files, prefix }))
@@ -74,7 +76,8 @@ pub(super) fn commands(dir: &Path, files: &[String]) -> Commands {
         if found.len() <= MAX_SUBPROJECTS {
             for (name, its_tests, its_setup) in found {
                 tests.extend(its_tests.iter().map(|command| format!("cd {name} && {command}")));
-                setup.extend(its_setup.iter().map(|command| format!("(cd {name} && {command})")));
+                let its_setup = its_setup.iter().filter(|command| !is_installed(command));
+                setup.extend(its_setup.map(|command| format!("(cd {name} && {command})")));
             }
         }
     }
@@ -117,24 +120,44 @@ impl Folder<'_> {
             [NODE, PYTHON].into_iter().filter_map(|managers| Some(self.locked(managers)?.1));
         let others =
             OTHER_LOCKS.iter().filter(|(lock, _)| self.has(lock)).map(|&(_, install)| install);
-        managed.chain(others).map(String::from).collect()
+        managed.chain(others).chain(self.unlocked_node_setup()).map(String::from).collect()
+    }
+
+    /// A new worktree has no `node_modules`, and a lock file that we made would be committed.
+    fn unlocked_node_setup(&self) -> Option<&'static str> {
+        let manifest = self.node_manifest().filter(|_| self.locked(NODE).is_none())?;
+        let mut lists = ["dependencies", "devDependencies"].into_iter();
+        let needs_any =
+            lists.any(|list| manifest[list].as_object().is_some_and(|list| !list.is_empty()));
+        needs_any.then_some(NPM_INSTALL)
+    }
+
+    fn node_manifest(&self) -> Option<serde_json::Value> {
+        serde_json::from_str(&self.read("package.json")).ok()
     }
 
     fn tests(&self) -> Vec<String> {
         let marked =
             TEST_MARKERS.iter().filter_map(|group| group.iter().find(|(file, _)| self.has(file)));
         let mut tests: Vec<String> = marked.map(|&(_, command)| command.to_owned()).collect();
-        tests.extend(
-            [self.node_test(), self.python_test(), self.dotnet_test()].into_iter().flatten(),
-        );
+        let read = [self.rust_test(), self.node_test(), self.python_test(), self.dotnet_test()];
+        tests.extend(read.into_iter().flatten());
         if tests.is_empty() && self.read("Makefile").lines().any(|line| line.starts_with("test:")) {
             tests.push("make test".to_owned());
         }
         tests
     }
 
+    fn rust_test(&self) -> Option<String> {
+        // In a workspace whose root is a package, plain `cargo test` tests that one alone.
+        let is_workspace =
+            self.read("Cargo.toml").lines().any(|line| line.starts_with("[workspace"));
+        let command = if is_workspace { "cargo test --workspace" } else { "cargo test" };
+        self.has("Cargo.toml").then(|| command.to_owned())
+    }
+
     fn node_test(&self) -> Option<String> {
-        let manifest: serde_json::Value = serde_json::from_str(&self.read("package.json")).ok()?;
+        let manifest = self.node_manifest()?;
         let script = manifest["scripts"]["test"].as_str()?;
         let program = self.locked(NODE).map_or("npm", |(program, _)| program);
         (!script.trim().is_empty() && !script.contains("no test specified"))
