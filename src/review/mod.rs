@@ -5,6 +5,7 @@
 //! location and cited decision, and joins the verdicts. [`resolve()`] later weighs the findings
 //! against what has changed.
 
+mod conclude;
 mod finding;
 mod front_matter;
 mod location;
