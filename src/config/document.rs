@@ -76,8 +76,8 @@ impl Document {
             property.name().is_some_and(|name| name.decoded_value().is_ok_and(|name| name == *last))
         });
         match (value, written.last()) {
-            (Some(value), Some(property)) => property.set_value(input(&value)),
-            (Some(value), None) => drop(object.append(last, input(&value))),
+            (Some(value), Some(property)) => property.set_value(json_node(&value)),
+            (Some(value), None) => drop(object.append(last, json_node(&value))),
             (None, _) => written.into_iter().for_each(|property| property.remove()),
         }
         *self = Self::parse(&tree.to_string(), &self.label)?;
@@ -109,15 +109,16 @@ fn entry<'a>(object: &'a Map<String, Value>, name: &str) -> Option<(&'a String, 
     object.get_key_value(name).or_else(|| object.iter().find(|(key, _)| keys::is_same(key, name)))
 }
 
-fn input(value: &Value) -> CstInputValue {
+/// `value` as the editor of JSON text takes it.
+pub fn json_node(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(value) => (*value).into(),
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => text.into(),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(json_node).collect()),
         Value::Object(fields) => CstInputValue::Object(
-            fields.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+            fields.iter().map(|(key, value)| (key.clone(), json_node(value))).collect(),
         ),
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-pub use document::Document;
+pub use document::{Document, json_node};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

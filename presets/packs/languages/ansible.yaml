@@ -7,8 +7,10 @@ checks:
   molecule:
     needs: molecule
     optional: true
+    # A role keeps its scenarios in `molecule/`, and a collection in `extensions/molecule/`.
     command: >-
-      for role in . roles/*; do test ! -d "$role/molecule" || (cd "$role" && molecule test --all) || exit; done
+      found=; for dir in . extensions roles/*; do test -d "$dir/molecule" || continue; found=1;
+      (cd "$dir" && molecule test --all) || exit; done; test "$found" || { echo 'there is no scenario'; exit 1; }
 notes:
   review: |
     - `shell` or `command` where a module exists, or with no `creates` or `changed_when`.

@@ -3,5 +3,5 @@ description: Write and repair the Molecule scenarios of Ansible roles
 languages: [ansible]
 entrypoint: system.md
 gates:
-  - {check: build, on_failure: revert}
+  - {check: build}
   - {check: molecule}

@@ -16,8 +16,9 @@ use super::manifest::Vars;
 use crate::{Error, Result, text};
 
 const MAX_ACTIONS: usize = 1_000;
-/// The crate's parser recurses for each, with no limit of its own.
+// The crate's parser recurses for each of these, with no limit of its own.
 const MAX_PARENTHESES: usize = 32;
+const MAX_ELSE_IFS: usize = 64;
 const MAX_ITERATIONS: usize = 10_000;
 const MAX_VALUE_BYTES: usize = 256 << 10;
 const MAX_OUTPUT_BYTES: usize = 2 << 20;
@@ -114,18 +115,26 @@ fn actions(source: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// `source` with its calls as functions, if it is within our limits.
 fn rewritten(source: &str) -> Result<String> {
-    let (mut text, mut done) = (String::new(), 0);
+    let (mut text, mut done, mut else_ifs) = (String::new(), 0, 0);
     for (count, action) in (1..).zip(actions(source)) {
-        let mut parentheses = 0;
+        let (mut parentheses, mut follows_else) = (0, false);
         let calls = TOKEN.replace_all(&source[action.clone()], |token: &Captures| {
             parentheses += usize::from(&token[0] == "(");
+            else_ifs += usize::from(follows_else);
+            follows_else = &token[0] == "else";
             as_function(&token[0])
         });
-        if count > MAX_ACTIONS || parentheses > MAX_PARENTHESES {
-            return Err(Error::new(format!(
-                "line {}: a template has at most {MAX_ACTIONS} actions, with {MAX_PARENTHESES} parentheses in each",
-                text::line_at(source, action.start)
-            )));
+        for (found, limit, what) in [
+            (count, MAX_ACTIONS, "actions"),
+            (parentheses, MAX_PARENTHESES, "parentheses in one action"),
+            (else_ifs, MAX_ELSE_IFS, "`else if`s"),
+        ] {
+            if found > limit {
+                let line = text::line_at(source, action.start);
+                return Err(Error::new(format!(
+                    "line {line}: a template has at most {limit} {what}"
+                )));
+            }
         }
         text.extend([&source[done..action.start], &calls]);
         done = action.end;
@@ -255,7 +264,7 @@ mod tests {
             (format!("{{{{{deep}"), "32 parentheses"),
             (format!("{{{{'\"' {deep} \"}}}}"), "32 parentheses"),
             ("{{1}}".repeat(1_001), "at most 1000 actions"),
-            (format!("{{{{if 0}}}}{}{{{{end}}}}", "{{else if 0}}".repeat(990)), ""),
+            (format!("{{{{if 0}}}}{}{{{{end}}}}", "{{else if 0}}".repeat(990)), "64 `else if`s"),
             (doubling, "larger than"),
             ("{{range 200}}{{range 200}}{{end}}{{end}}".into(), "10000"),
             (format!("{{{{range 3000}}}}{}{{{{end}}}}", "x".repeat(1_000)), "2097152"),

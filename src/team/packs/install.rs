@@ -12,7 +12,6 @@ use walkdir::WalkDir;
 use super::contents::{Contents, is_visible};
 use super::{Catalog, MANIFEST, Pack, Place, check_name};
 use crate::git::Git;
-use crate::team::replace_folder;
 use crate::{Error, Result, ResultExt, files, secrets, text};
 
 const ORIGIN: &str = ".origin.json";
@@ -98,7 +97,8 @@ impl Catalog<'_> {
         Ok(Source::Git { url, revision })
     }
 
-    /// The packs in `source`, bound for `place`: those named in `only`, or else all.
+    /// The packs in `source`, bound for `place`: those named in `only` and the missing ones that
+    /// they run, or else all.
     pub fn fetch(&self, source: &Source, only: &[String], place: Place) -> Result<Vec<Arrival>> {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let (root, commit) = match source {
@@ -117,18 +117,22 @@ impl Catalog<'_> {
             return Err(Error::new(format!("the source has no pack `{name}`"))
                 .suggest(name, found.keys().map(String::as_str)));
         }
-        found.retain(|name, _| only.is_empty() || only.contains(name));
-        let arrival = |(name, dir): (String, PathBuf)| {
+        let installed = self.names_in(place)?;
+        let mut wanted =
+            if only.is_empty() { found.keys().cloned().collect() } else { only.to_vec() };
+        let mut arrivals = Vec::new();
+        while let Some(name) = wanted.pop() {
+            let Some(dir) = found.remove(&name) else { continue };
             let pack = check_name(&name).and_then(|()| Pack::read(&dir, &root, place));
             let pack = pack
                 .map_err(|error| error.hint("--only NAME takes just some of a source's packs"))?;
-            let digest = pack.contents.digest();
-            Ok(Arrival {
-                pack,
-                origin: Origin { source: source.clone(), commit: commit.clone(), digest },
-            })
-        };
-        found.into_iter().map(arrival).collect()
+            wanted
+                .extend(pack.manifest.packs().into_iter().filter(|name| !installed.contains(name)));
+            let (source, commit, digest) = (source.clone(), commit.clone(), pack.contents.digest());
+            arrivals.push(Arrival { pack, origin: Origin { source, commit, digest } });
+        }
+        arrivals.sort_by(|a, b| a.pack.name.cmp(&b.pack.name));
+        Ok(arrivals)
     }
 
     /// Fetches one commit into a new folder, and returns its id. No hook runs.
@@ -203,7 +207,7 @@ impl Catalog<'_> {
         let same = Contents::read(&dir, &shelf).is_ok_and(|old| old.digest() == origin.digest);
         let mut contents = pack.contents.clone();
         contents.insert(ORIGIN, format!("{:#}\n", serde_json::json!(origin)))?;
-        replace_folder(&dir, contents.files())?;
+        contents.write(&dir)?;
         Ok(!same)
     }
 
@@ -213,7 +217,7 @@ impl Catalog<'_> {
         if !force {
             self.unedited(&dir)?;
         }
-        replace_folder(&dir, Contents::default().files())
+        Contents::default().write(&dir)
     }
 
     fn installed(&self, name: &str, place: Place) -> Result<PathBuf> {

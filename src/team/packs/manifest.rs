@@ -298,6 +298,13 @@ impl Manifest {
         stages
     }
 
+    /// The other packs that it runs.
+    pub(super) fn packs(&self) -> Vec<String> {
+        let children = self.children();
+        let staged = self.stages.iter().chain(&children).flat_map(Stage::packs);
+        self.depends_on.iter().chain(staged).cloned().collect()
+    }
+
     fn all_pre_gates(&self) -> impl Iterator<Item = &PreGate> {
         let children = self.budget.children.iter().filter_map(|child| match child {
             Child::Name(_) => None,

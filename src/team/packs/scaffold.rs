@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::contents::Contents;
 use super::{Catalog, MANIFEST, Pack, Place, check_name};
-use crate::team::replace_folder;
 use crate::{Error, Result};
 
 const STARTER_MANIFEST: &str = include_str!("../../../presets/packs/_starter/agent.yaml");
@@ -31,7 +30,7 @@ impl Catalog<'_> {
             false => format!("{line}\n"),
         });
         contents.insert(MANIFEST, renamed.collect::<String>())?;
-        replace_folder(&dir, contents.files())?;
+        contents.write(&dir)?;
         Ok(dir)
     }
 }

@@ -1,4 +1,4 @@
-use crate::support::Project;
+use crate::support::{Outcome, Project};
 
 /// A repository of packs, and its URL.
 fn source(project: &Project) -> (Project, String) {
@@ -88,4 +88,20 @@ fn a_bad_source_is_refused_with_its_cause() {
     ] {
         project.squad([&["pack", "add"], args].concat()).exits(1).says(cause);
     }
+}
+
+#[test]
+fn a_pack_arrives_with_the_packs_that_it_runs_and_with_runnable_scripts() {
+    let project = Project::new();
+    let (source, url) = source(&project);
+    source.write("all/agent.yaml", "stages: [{name: first, agent: lint}]");
+    source.write("all/count.sh", "#!/bin/sh\necho counted");
+    Outcome::of(source.command("chmod").args(["+x", "all/count.sh"])).success();
+    source.commit();
+
+    project.squad(["pack", "add", &url, "--only", "all"]).success();
+
+    assert!(bundle(&project, "all").contains("Be brief.") && !project.exists(".squad/packs/build"));
+    let script = project.root.join(".squad/packs/all/count.sh");
+    Outcome::of(&mut project.command(script)).success().says("counted");
 }

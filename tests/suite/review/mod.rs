@@ -1,6 +1,7 @@
 //! Reviews and packs.
 
 mod diff;
+mod gates;
 mod install;
 mod packs;
 mod quality;

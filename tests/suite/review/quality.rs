@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::support::Project;
 
 /// A project whose commands find `programs`, and the toolchains that those rely on.
-fn with_tools(programs: &[&str]) -> Project {
+pub fn with_tools(programs: &[&str]) -> Project {
     let mut project = Project::new();
     programs.iter().for_each(|program| project.allow_program(program));
     let rustup = std::env::var_os("RUSTUP_HOME")
