@@ -177,10 +177,10 @@ impl Export {
             files.into_iter().try_for_each(|(path, bytes)| change.write_bytes(&path, bytes));
         match (written.and_then(|()| change.commit()), previous) {
             (Ok(()), previous) => Ok(Imported { files: count, redacted, previous }),
-            (Err(error), Some(aside)) => {
+            (Err(error), Some(aside)) if !put_back(&aside, store.dir()) => {
                 Err(error.hint(format!("the previous team is in {}", aside.display())))
             }
-            (Err(error), None) => Err(error),
+            (Err(error), _) => Err(error),
         }
     }
 
@@ -255,6 +255,15 @@ impl Export {
         }
         files
     }
+}
+
+/// Returns the team that was moved `aside` to `dir`, unless a file has appeared there.
+fn put_back(aside: &Path, dir: &Path) -> bool {
+    for left in walkdir::WalkDir::new(dir).contents_first(true).into_iter().flatten() {
+        // This removes only a folder, and only an empty one.
+        std::fs::remove_dir(left.path()).ok();
+    }
+    std::fs::rename(aside, dir).is_ok()
 }
 
 fn all_files(store: &Store) -> Result<BTreeMap<String, Content>> {
@@ -353,5 +362,15 @@ mod tests {
         let (_folder, copy) =
             import(json!(Export::of(&store, Timestamp::UNIX_EPOCH).unwrap())).unwrap();
         assert_eq!(skills::list(&copy).unwrap()[0].body, "how");
+    }
+
+    #[test]
+    fn a_team_stays_in_place_when_its_replacement_cannot_be_written() {
+        let (_folder, store, _) = Team::sample(&[("Ada", "Lead")], &[]);
+        let too_long = format!("{}x", "folder/".repeat(5_000));
+        let export = json!({"files": {"team.md": "new", too_long: ""}});
+        let export: Export = serde_json::from_value(export).unwrap();
+        assert!(export.import(&store, true, Timestamp::UNIX_EPOCH).is_err());
+        assert_eq!(Team::load(&store).unwrap().members[0].name, "Ada");
     }
 }
