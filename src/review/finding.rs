@@ -139,7 +139,8 @@ pub struct Report {
 
 impl Report {
     pub fn parse(reply: &str) -> Self {
-        let reply = text::unix_lines(reply);
+        // A finding behind a colour code or a no-break space must not be taken for prose.
+        let reply = text::printable(&text::unix_lines(reply)).replace('\u{a0}', " ");
         let mut report = Self::default();
         // The heading level of the finding that is being read.
         let mut within: Option<usize> = None;
@@ -280,6 +281,12 @@ mod tests {
         assert_eq!(findings[0].category.as_deref(), Some("io"));
         assert_eq!(findings[0].detail, "See:\n```md\n### [FAIL] quoted\n```\n#### Fix\nClose it.");
         assert_eq!(findings[1].detail, "");
+    }
+
+    #[test]
+    fn colours_and_no_break_spaces_hide_no_finding() {
+        let findings = Report::parse("\x1b[1m### [FAIL] a\x1b[0m\n###\u{a0}[FAIL] b").findings;
+        assert_eq!(findings.iter().map(|one| &one.summary).collect::<Vec<_>>(), ["a", "b"]);
     }
 
     #[test]

@@ -14,7 +14,7 @@ use crate::text;
 
 const LEFT_OUT: &str = "## Changed and not reviewed";
 /// Squadron's records can go on to quote the prompt, with its sample findings.
-const DEBUG: &str = "\n## Debug: Prompt & Response\n";
+const DEBUG: &str = "\n## Debug: Prompt & Response";
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Record {
@@ -106,7 +106,7 @@ impl Record {
         let yaml = yaml?;
         let field = |name: &str| front_matter::field(yaml, name);
         field("docType").filter(|kind| kind.eq_ignore_ascii_case("review"))?;
-        let (body, left_out) = body.rsplit_once(&format!("\n{LEFT_OUT}\n")).unwrap_or((body, ""));
+        let (body, left_out) = body.rsplit_once(&format!("\n{LEFT_OUT}")).unwrap_or((body, ""));
         let body = body.split(DEBUG).next().unwrap_or(body);
         let (report, outline) = (Report::parse(body), markdown::Document::parse(body));
         let summary = outline.section("summary").map_or("", |section| section.body);
@@ -140,6 +140,7 @@ impl Record {
                 .or_else(|| Some(day()?.timestamp())),
             left_out: left_out
                 .lines()
+                .map(str::trim_end)
                 .filter(|line| !line.is_empty() && !line.starts_with("```"))
                 .map(String::from)
                 .collect(),
@@ -180,7 +181,7 @@ mod tests {
         let text = "---\ndocType: review\nreviewType: slice\nverdict: CONCERNS\nsourceDocument: \nslice: cache\n\
             dateCreated: 20260403\nreviewedSha: 1234e56\nfindings:\n  - id: F001\n    summary: \"A \"quoted\" word\"\n---\n\n\
             **Verdict:** CONCERNS\n\n## Findings\n\n### [CONCERN] A \"quoted\" word\n\nWhy.\n\n-> src/a.py:10\n\n---\n\n\
-            ## Debug: Prompt & Response\n\n### [FAIL] Finding title\n";
+            ## Debug: Prompt & Response \n\n### [FAIL] Finding title\n";
         let record = Record::parse(&text.replace('\n', "\r\n")).unwrap();
         assert_eq!((record.verdict, record.subject.as_str()), (Some(Verdict::Concerns), "cache"));
         assert_eq!(record.commit.as_deref(), Some("1234e56"));

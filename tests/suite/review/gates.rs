@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
+use super::prompt;
 use super::quality::with_tools;
 use crate::support::{Outcome, Project};
 
 fn run(project: &Project, pack: &str, script: &str) -> Outcome {
-    let agent = project.agent(&format!("cat >/dev/null\n{script}\necho done"));
+    let agent = project.agent(&format!("cat >\"$HOME/prompt-{pack}\"\n{script}\necho done"));
     project.squad([
         "run",
         "--json",
@@ -36,11 +37,14 @@ fn rust_coverage_must_reach_the_target() {
     );
     project.write(".gitignore", "/target\nCargo.lock\n");
     project.write("src/lib.rs", "pub fn one() -> i32 { 1 }\npub fn two() -> i32 { 2 }\n");
+    project.write("tests/old.rs", "#[test] fn one() { assert_eq!(sum::one(), 1) }\n");
     project.commit();
-    let tests =
-        |check: &str| format!("mkdir tests; echo '#[test] fn t() {{ {check} }}' > tests/t.rs");
+    let tests = |check: &str| format!("echo '#[test] fn t() {{ {check} }}' > tests/t.rs");
 
-    run(&project, "tests", &tests("assert_eq!(sum::one(), 1)")).exits(1).says("src/lib.rs: 2");
+    run(&project, "tests", &tests("assert_eq!(sum::one(), 1)"))
+        .exits(1)
+        .says("--fail-under-lines 75` exited");
+    assert!(prompt(&project, "tests").contains("Uncovered Lines"));
     let passed = run(&project, "tests", &tests("assert!(sum::one() < sum::two())")).success();
     assert_eq!(changed(&project, &passed.json()), "tests/t.rs");
 }
@@ -67,6 +71,6 @@ fn a_molecule_scenario_must_exist_and_pass_and_a_failing_one_is_kept() {
     run(&project, "molecule", "echo none > NOTES").exits(1).says("there is no scenario");
     run(&project, "molecule", &scenario("roles/greet", "1 == 1")).success();
     let failed = run(&project, "molecule", &scenario("extensions", "1 == 2")).exits(1);
-    let failed = failed.says("Assertion failed").json();
+    let failed = failed.says("exited with code 2").json();
     assert!(changed(&project, &failed).contains("converge.yml"));
 }
