@@ -80,6 +80,12 @@ impl Client {
         self
     }
 
+    /// Takes the name that the repository has now. GitHub redirects an earlier one, but then finds
+    /// no pull request from a branch under the earlier owner.
+    pub fn under_present_name(self) -> Result<Self> {
+        Ok(Self { repo: self.repository()?.full_name.parse()?, ..self })
+    }
+
     /// Drops the kept answers that are old.
     pub fn prune_cache(&self) {
         self.cache.prune();
@@ -115,7 +121,8 @@ impl Client {
                     "the remote is {other}, and the issues are in {}",
                     self.repo
                 ))
-                .hint("name that repository's remote in the `github.remote` setting"))
+                .hint("name that repository's remote in the `github.remote` setting")
+                .hint("if the repository has moved, give its new address to `git remote set-url`"))
             }
             _ => Ok(()),
         }

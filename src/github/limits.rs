@@ -11,21 +11,33 @@ use crate::clock::Span;
 
 const SECONDARY_WAIT: Duration = Duration::from_secs(60);
 
+/// The limit on creating content can come as a failed validation, with these words.
+const TOO_MUCH_CONTENT: &str = "was submitted too quickly";
+
 /// The primary limit is hourly, so a longer wait comes from a wrong clock.
 const LONGEST_WAIT: Duration = Duration::from_secs(3660);
 
 /// Whether a request was turned away, undone, for coming too fast.
 pub fn is_limited(status: StatusCode, headers: &HeaderMap, body: &str) -> bool {
-    status == StatusCode::TOO_MANY_REQUESTS
-        || (status == StatusCode::FORBIDDEN
-            && (stated_wait(headers, Timestamp::now()).is_some() || body.contains("rate limit")))
+    match status {
+        StatusCode::TOO_MANY_REQUESTS => true,
+        StatusCode::FORBIDDEN => {
+            stated_wait(headers, Timestamp::now()).is_some() || names_a_limit(body)
+        }
+        StatusCode::UNPROCESSABLE_ENTITY => body.contains(TOO_MUCH_CONTENT),
+        _ => false,
+    }
+}
+
+fn names_a_limit(message: &str) -> bool {
+    message.contains("rate limit") || message.contains(TOO_MUCH_CONTENT)
 }
 
 /// GraphQL turns a request away with status 200 too, and gives the reason among its errors.
 pub fn is_limited_in_graphql(body: &str) -> bool {
     let answer: Value = serde_json::from_str(body).unwrap_or_default();
     let mut errors = answer["errors"].as_array().into_iter().flatten();
-    errors.any(|error| error["message"].as_str().is_some_and(|said| said.contains("rate limit")))
+    errors.any(|error| error["message"].as_str().is_some_and(names_a_limit))
 }
 
 /// The wait that an answer's headers ask for, whether or not it is a refusal.
@@ -79,6 +91,13 @@ mod tests {
             wait(&[("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1100"), date]),
             Some(21)
         );
+    }
+
+    #[test]
+    fn content_that_came_too_quickly_is_a_limit_and_other_invalid_content_is_not() {
+        let limited = |body| is_limited(StatusCode::UNPROCESSABLE_ENTITY, &HeaderMap::new(), body);
+        assert!(limited(r#"{"errors": [{"message": "was submitted too quickly"}]}"#));
+        assert!(!limited("A pull request already exists for o:fix-the-rate limit"));
     }
 
     #[test]

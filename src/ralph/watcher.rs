@@ -64,7 +64,7 @@ impl Watcher {
         let patience =
             Patience { tries, longest_wait: Duration::MAX, cancel: cancel.clone(), on_wait };
         let client = Client::connect(ws, settings.repo.as_deref())?.with_patience(patience);
-        client.repository()?;
+        let client = client.under_present_name()?;
         Ok(Self {
             ws: ws.clone(),
             client,

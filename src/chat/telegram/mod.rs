@@ -227,9 +227,9 @@ impl Channel for Telegram<'_> {
                 .build();
             match self.api.tell("sendMessage", &params) {
                 Err(Fault::Unavailable(error)) => return Err(error),
-                // A deleted topic must not swallow a request for approval.
+                // A topic that is closed or deleted must not swallow a request for approval.
                 Err(Fault::Refused { code: 400, error })
-                    if place.topic.is_some() && error.to_string().contains("thread not found") =>
+                    if place.topic.is_some() && is_about_the_topic(&error) =>
                 {
                     return self.send(Place { topic: None, ..place }, message);
                 }
@@ -272,6 +272,11 @@ impl Channel for Telegram<'_> {
             .build();
         self.try_to("set the menu", self.api.tell("setMyCommands", &params));
     }
+}
+
+fn is_about_the_topic(refusal: &Error) -> bool {
+    let reason = refusal.to_string();
+    ["thread not found", "TOPIC_CLOSED", "TOPIC_DELETED"].iter().any(|words| reason.contains(words))
 }
 
 fn place_of(message: &Message) -> Place {

@@ -196,3 +196,13 @@ fn a_dry_run_needs_to_write_nothing_here_either() {
     assert!(!outcome.says("#1 started").stderr.contains("#2 started"), "one runs at a time");
     assert!(!github.project.exists("on"));
 }
+
+#[test]
+fn a_repository_that_has_moved_is_watched_under_its_new_name() {
+    let github = github();
+    let (_, pull) = github.delivered();
+    github.world().check_run(pull, "failure");
+    let moved = || Fault::Refuse(301, vec![("Location", "/repos/o/r".into())]);
+    github.world().saboteur = Box::new(move |line| (line == "GET /repos/old/r").then(moved));
+    github.execute(WORKER, &["--repo", "old/r"]).success().says("#1 revised").says("o/r: ");
+}
