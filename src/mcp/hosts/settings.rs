@@ -2,11 +2,12 @@
 //! it is, comments and layout included.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table};
 
 use super::Host;
+use crate::config::json_node;
 use crate::{Error, Result, text};
 
 const SERVER: &str = "squad";
@@ -143,7 +144,7 @@ fn server(root: &CstObject, section: &str, ours: &Value, present: bool) -> Resul
             let servers = root
                 .object_value_or_create(section)
                 .ok_or_else(|| misshapen(section, "an object"))?;
-            servers.append(SERVER, input(ours));
+            servers.append(SERVER, json_node(ours));
         }
         _ => {}
     }
@@ -171,7 +172,7 @@ fn hook(root: &CstObject, present: bool) -> Result<bool> {
             hooks
                 .array_value_or_create(EVENT)
                 .ok_or_else(|| misshapen(EVENT, "a list"))?
-                .append(input(&ours));
+                .append(json_node(&ours));
         }
         _ => {}
     }
@@ -193,19 +194,6 @@ fn is_hollow(json: &str) -> bool {
 
 fn misshapen(key: &str, expected: &str) -> Error {
     Error::new(format!("`{key}` is not {expected}"))
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(value) => (*value).into(),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => text.into(),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(
-            fields.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
-        ),
-    }
 }
 
 #[cfg(test)]
