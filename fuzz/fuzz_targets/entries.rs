@@ -26,8 +26,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 fn assert_blocks_tile(document: &Document) {
     let (mut offset, mut line) = (0, 1);
     for block in document.blocks() {
-        assert_eq!((block.range.start, block.line), (offset, line), "a gap or an overlap");
-        offset = block.range.end;
+        assert_eq!((block.range().start, block.line), (offset, line), "a gap or an overlap");
+        offset = block.range().end;
         line += document.text_of(block).matches('\n').count();
         let is_whole_lines =
             document.text_of(block).ends_with('\n') || offset == document.text().len();
