@@ -65,8 +65,16 @@ pub fn conclude(cx: &Context, state: &RunState, told: &[String]) -> Result<Exit>
 
 fn render(state: &RunState) -> String {
     let summary = state.summary();
-    let mut parts: Vec<String> =
-        replies(state).map(|step| format!("{}\n", step.reply.trim())).collect();
+    let replies: Vec<&StepState> = replies(state).collect();
+    let reply = |step: &&StepState| match replies.len() {
+        1 => format!("{}\n", step.reply.trim()),
+        _ => format!(
+            "{}\n{}\n",
+            ui::bold(format!("{} ({}):", step.id, step.actor)),
+            step.reply.trim()
+        ),
+    };
+    let mut parts: Vec<String> = replies.iter().map(reply).collect();
     if state.steps.len() > 1 {
         let row = |step: &StepState| {
             let (verdict, time) =
@@ -76,7 +84,7 @@ fn render(state: &RunState) -> String {
                 step.actor.to_string(),
                 step.status.to_string(),
                 verdict.unwrap_or_default(),
-                ui::dim(time.unwrap_or_default()),
+                time.map(ui::dim).unwrap_or_default(),
             ]
         };
         parts.push(ui::table(state.steps.iter().map(row)));

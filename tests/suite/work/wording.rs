@@ -16,6 +16,18 @@ fn a_run_that_changed_nothing_offers_nothing_to_merge() {
 }
 
 #[test]
+fn each_of_several_final_replies_says_whose_it_is() {
+    let project = project();
+    let steps = json!([{"id": "api"}, {"id": "page", "member": "frontend"}]);
+    let mut words = pipeline(&project, steps, "echo Built $SQUAD_STEP.");
+    words.retain(|word| word != "--json");
+    project
+        .squad(words)
+        .success()
+        .says("api (backend):\nBuilt api.\n\npage (frontend):\nBuilt page.");
+}
+
+#[test]
 fn unseen_files_are_named_once_and_before_the_work() {
     let project = project();
     project.write("notes.txt", "mine");
