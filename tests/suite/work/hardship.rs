@@ -36,6 +36,14 @@ fn with_no_identity_it_refuses_before_any_agent_starts() {
 }
 
 #[test]
+fn in_a_repository_that_git_distrusts_it_says_how_to_trust_it() {
+    let project = project().with_env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    project.squad(["init"]).says("safe.directory");
+    one_step(&project, "touch $HOME/started", &[]).exits(1).says("safe.directory");
+    assert!(!project.home.join("started").exists());
+}
+
+#[test]
 fn a_detached_head_a_shallow_clone_and_a_linked_worktree_all_work() {
     let project = project();
     let url = format!("file://{}", project.root.display());
