@@ -64,11 +64,23 @@ pub fn remove_dir(path: &Path) -> Result<()> {
 
 /// Replaces or creates a file, whole or not at all. An existing file keeps its permissions.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let draft = draft(path, bytes.as_ref(), 0o666)?;
+    write_if(path, bytes.as_ref(), || Ok(true)).map(drop)
+}
+
+/// Like [`write`], unless `may` says no. It is asked at the last moment, once the slow part is done.
+pub(crate) fn write_if(
+    path: &Path,
+    bytes: &[u8],
+    may: impl FnOnce() -> Result<bool>,
+) -> Result<bool> {
+    let draft = draft(path, bytes, 0o666)?;
     if let Ok(old) = fs::metadata(path) {
         draft.as_file().set_permissions(old.permissions()).on("write", path)?;
     }
-    draft.persist(path).map(drop).map_err(|failed| failed.error).on("write", path)
+    if !may()? {
+        return Ok(false);
+    }
+    draft.persist(path).map(|_| true).map_err(|failed| failed.error).on("write", path)
 }
 
 /// Like [`write`], for a file that only its owner may read.

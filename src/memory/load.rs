@@ -46,7 +46,8 @@ impl Memory {
     /// For reading: an entry that a merge has left in both a log and its archive is there once.
     pub fn load_in(store: &Store, scope: Scope<'_>) -> Result<Self> {
         let mut memory = Self::read(scope.places(store)?, |path| store.read(path))?;
-        let copies: Vec<_> = memory.documents.iter().map(|file| memory.copies_in(file)).collect();
+        let copies: Vec<_> =
+            memory.documents.par_iter().map(|file| memory.copies_in(file)).collect();
         memory.documents.iter_mut().zip(copies).for_each(|(file, copies)| file.set_aside(&copies));
         Ok(memory)
     }

@@ -72,9 +72,10 @@ impl fmt::Display for Held {
             (self.core_context, "Core Context"),
             (self.frame, "standing text"),
         ];
+        let worth_naming = self.pinned.max(self.core_context).max(self.frame).min(256);
         let parts = parts
             .iter()
-            .filter(|(bytes, _)| *bytes >= 256)
+            .filter(|(bytes, _)| *bytes >= worth_naming)
             .map(|(bytes, what)| format!("{} of {what}", kib(*bytes)));
         write!(f, "nap may not move {}", parts.collect::<Vec<_>>().join(" or "))
     }

@@ -14,6 +14,9 @@ use crate::memory::merge;
 use crate::memory::place::{Place, Shelf};
 use crate::{secrets, text};
 
+/// The report lists every entry, which takes far more room than a short one does.
+const MOST_IN_A_FILE: usize = 10_000;
+
 /// The files in inboxes that their names keep from being read.
 pub fn strays(paths: &[String]) -> impl Iterator<Item = Skipped> {
     let is_pending = |path: &str| Place::of(path).is_some_and(|at| at.shelf == Shelf::Pending);
@@ -81,6 +84,9 @@ fn reason_to_wait(document: &Document) -> Option<&'static str> {
     if document.entries().next().is_none() {
         // Its writer may not have finished.
         return Some("it is empty");
+    }
+    if document.blocks().len() > MOST_IN_A_FILE {
+        return Some("it is over the limit of 10,000 entries for a file in an inbox");
     }
     // A stray NUL is no reason, as real entries have some.
     if document.text().matches('\0').count() * 4 > document.text().len() {

@@ -377,10 +377,13 @@ fn files_with_cr_line_ends_are_folded_and_archived_like_any_other() {
 }
 
 #[test]
-fn a_pending_file_that_is_not_text_stays_out_of_the_log() {
-    let (_folder, workspace, report) = napped(&[("decisions/inbox/a.md", "#\0 \0A\0\n\0")]);
-    assert!(report.scribe.skipped[0].reason.contains("UTF-16"));
-    assert_eq!(read(&workspace, LOG), "");
+fn a_pending_file_that_is_not_text_or_has_too_many_entries_stays_out_of_the_log() {
+    let many = "### 2026-01-01: A\n".repeat(10_001);
+    for (text, reason) in [("#\0 \0A\0\n\0", "UTF-16"), (&many, "limit of 10,000 entries")] {
+        let (_folder, workspace, report) = napped(&[("decisions/inbox/a.md", text)]);
+        assert!(report.scribe.skipped[0].reason.contains(reason));
+        assert_eq!(read(&workspace, LOG), "");
+    }
 }
 
 #[test]

@@ -3,7 +3,8 @@
 //! It is one file: a line of JSON that lists the changes, then each new content in turn. Once it is
 //! on disk the transaction will happen, if not in this process then in the next to take the lock.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -40,27 +41,35 @@ impl Change {
         if now == self.after {
             return Ok(true);
         }
-        let is_untouched = Fingerprint::of(now.as_deref()) == self.before;
-        if is_untouched {
-            put(store, &self.path, self.after.as_deref())?;
-        }
-        Ok(is_untouched)
+        Ok(Fingerprint::of(now.as_deref()) == self.before
+            && swap(store, &self.path, now.as_deref(), self.after.as_deref())?)
     }
 }
 
-/// Gives a file this content, or removes it, and returns once that would survive a power cut.
-pub fn put(store: &Store, path: &str, content: Option<&[u8]>) -> Result<()> {
-    let Some(content) = content else {
+/// Gives a file that holds `from` the content `to`, and returns once that would survive a power cut.
+/// Returns false, and does nothing, if it holds anything else. Editors and agents take no lock, so
+/// that is asked just before the rename.
+pub fn swap(store: &Store, path: &str, from: Option<&[u8]>, to: Option<&[u8]>) -> Result<bool> {
+    let is_untouched = || Ok(store.read_bytes(path)?.as_deref() == from);
+    let Some(content) = to else {
         // A link goes itself; the file that it leads to stays.
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let file = store.path(folder)?.join(name);
-        return fs::remove_file(&file).on("remove", &file);
+        return Ok(is_untouched()? && fs::remove_file(&file).on("remove", &file).map(|()| true)?);
     };
     let file = store.path(path)?;
-    files::write(&file, content)?;
+    // Windows cannot replace a file that is open.
+    let replaced = cfg!(unix).then(|| File::open(&file).ok()).flatten();
+    if !files::write_if(&file, content, is_untouched)? {
+        return Ok(false);
+    }
     sync_folder_of(&file);
-    match store.read_bytes(path)?.as_deref() == Some(content) {
-        true => Ok(()),
+    if let Some((replaced, from)) = replaced.zip(from) {
+        carry_over(replaced, from.len(), &file).on("write", &file)?;
+    }
+    // Somebody may have appended already.
+    match store.read_bytes(path)?.is_some_and(|now| now.starts_with(content)) {
+        true => Ok(true),
         false => Err(Error::new(format!(
             "{} does not hold what was just written to it",
             store.label(path)
@@ -68,9 +77,20 @@ pub fn put(store: &Store, path: &str, content: Option<&[u8]>) -> Result<()> {
     }
 }
 
+/// Adds to `file` what has been appended to the one that it replaced, which had `length` bytes. A
+/// program that opened it before the rename goes on writing there.
+pub(super) fn carry_over(mut replaced: File, length: usize, file: &Path) -> io::Result<()> {
+    let mut late = Vec::new();
+    replaced.seek(SeekFrom::Start(length as u64))?;
+    if replaced.read_to_end(&mut late)? > 0 {
+        File::options().append(true).open(file)?.write_all(&late)?;
+    }
+    Ok(())
+}
+
 fn sync_folder_of(file: &Path) {
     // Windows and some network file systems cannot sync a folder, and order their renames anyway.
-    if let Some(Ok(folder)) = file.parent().map(fs::File::open) {
+    if let Some(Ok(folder)) = file.parent().map(File::open) {
         folder.sync_all().ok();
     }
 }

@@ -251,7 +251,9 @@ impl Transaction {
             for (done, change) in changes.iter().enumerate() {
                 let outcome = change.apply(&self.store);
                 if outcome != Ok(true) {
-                    self.roll_back(&changes[..done], &originals)?;
+                    // One that failed may have been made all the same.
+                    let tried = done + usize::from(outcome.is_err());
+                    self.roll_back(&changes[..tried], &originals)?;
                     return outcome.map(|_| Some(change.path.clone()));
                 }
             }
@@ -264,14 +266,16 @@ impl Transaction {
         Ok(None)
     }
 
-    /// Undoes `made` from the last to the first, so that cuts are restored before copies go.
-    fn roll_back(&self, made: &[Change], originals: &[Content]) -> Result<()> {
+    /// Undoes `tried` from the last to the first, so that cuts are restored before copies go. It stops
+    /// at a file that somebody has changed since, as what was cut from that may be in no other.
+    fn roll_back(&self, tried: &[Change], originals: &[Content]) -> Result<()> {
         journal::clear(&self.store)?;
-        for (change, original) in made.iter().zip(originals).rev() {
-            if self.store.read_bytes(&change.path)? != change.after {
+        for (Change { path, after, .. }, original) in tried.iter().zip(originals).rev() {
+            let is_undone = self.store.read_bytes(path)? == *original
+                || journal::swap(&self.store, path, after.as_deref(), original.as_deref())?;
+            if !is_undone {
                 break;
             }
-            journal::put(&self.store, &change.path, original.as_deref())?;
         }
         Ok(())
     }

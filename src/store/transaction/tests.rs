@@ -55,6 +55,42 @@ fn an_edit_during_a_transaction_rolls_it_back() {
 }
 
 #[test]
+fn a_copy_is_not_undone_while_its_cut_cannot_be() {
+    let (_folder, store) = Store::sample(&BEFORE);
+    let mut transaction = fold(&store);
+    let (changes, originals) = transaction.changes();
+    journal::save(&store, &changes).unwrap();
+    assert!(changes[..2].iter().all(|change| change.apply(&store).unwrap()));
+    files::write(&store.path("log.md").unwrap(), "kept, edited").unwrap();
+    transaction.roll_back(&changes[..2], &originals).unwrap();
+    assert_eq!(
+        state(&store),
+        [Some("old".into()), Some("kept, edited".into()), Some("new".into())]
+    );
+}
+
+#[test]
+fn a_file_is_not_replaced_or_removed_once_it_holds_something_else() {
+    let (_folder, store) = Store::sample(&[("log.md", "old, appended")]);
+    for to in [Some(&b"new"[..]), None] {
+        assert!(!journal::swap(&store, "log.md", Some(b"old"), to).unwrap());
+    }
+    assert_eq!(store.read("log.md").unwrap().unwrap(), "old, appended");
+    assert_eq!(std::fs::read_dir(store.dir()).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn text_appended_to_a_file_as_it_is_replaced_moves_to_the_new_one() {
+    let (_folder, store) = Store::sample(&[("log.md", "old, late")]);
+    let path = store.path("log.md").unwrap();
+    let replaced = File::open(&path).unwrap();
+    files::write(&path, "new").unwrap();
+    journal::carry_over(replaced, "old".len(), &path).unwrap();
+    assert_eq!(files::read(&path).unwrap(), "new, late");
+}
+
+#[test]
 fn racing_transactions_each_count() {
     let (_folder, store) = Store::sample(&[("tally.md", "")]);
     let add = || {

@@ -1,5 +1,7 @@
 //! Processes that run at once, and that die half-way.
 
+use std::fs::File;
+use std::io::Write;
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -28,6 +30,25 @@ fn writers_scribes_and_naps_at_once_lose_and_repeat_nothing() {
     });
     assert_each_once(project, (0..64).map(|n| format!("Rule {n}.")));
     assert!(project.read(LOG).len() <= 20 * 1024);
+}
+
+#[test]
+fn a_line_appended_just_as_nap_cuts_the_log_loses_nothing() {
+    let project = Project::with_team();
+    let (log, entries) = (project.root.join(LOG), old_entries(40));
+    for _ in 0..8 {
+        project.git(["clean", "-fdq"]);
+        project.write(LOG, &entries);
+        let mut nap = project.command("squad").arg("nap").stdout(Stdio::null()).spawn().unwrap();
+        while log.metadata().unwrap().len() == entries.len() as u64
+            && nap.try_wait().unwrap().is_none()
+        {
+            std::thread::yield_now();
+        }
+        File::options().append(true).open(&log).unwrap().write_all(b"Rule 40.\n").unwrap();
+        assert!(nap.wait().unwrap().success());
+        assert_each_once(&project, (0..=40).map(|n| format!("Rule {n}.")));
+    }
 }
 
 #[test]
