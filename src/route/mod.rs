@@ -7,6 +7,7 @@
 mod craft;
 mod evidence;
 mod order;
+mod phrase;
 mod rules;
 
 use serde::Serialize;

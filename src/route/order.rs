@@ -3,16 +3,15 @@
 use globset::GlobBuilder;
 
 use super::Candidate;
-use super::evidence::{self, Profile};
+use super::evidence::Profile;
+use super::phrase;
 use super::rules::{Rule, Rules};
-use crate::rank::terms::{is_word_edge, terms, whole_matches};
-use crate::team::markdown::words;
+use crate::MemberId;
+use crate::rank::terms::{is_word_edge, whole_matches};
 use crate::team::{Member, Team};
-use crate::{MemberId, text};
 
 /// An issue can hold a whole log. What is said to the team is near its start.
 const READ_BYTES: usize = 16 << 10;
-const SHORT_TASK_WORDS: usize = 10;
 
 /// How sure each kind of order makes us. A name or a label leaves no doubt; a path or a phrase can
 /// come up in passing.
@@ -42,7 +41,7 @@ pub fn find(
         .or_else(|| order(BY_NAME, by_name(team, task)))
         .or_else(|| order(BY_NAME, by_rule_label(rules, labels)))
         .or_else(|| order(BY_PATH, by_path(rules, task)))
-        .or_else(|| order(BY_PHRASE, by_phrase(rules, profiles, task)))
+        .or_else(|| order(BY_PHRASE, phrase::owners(rules, profiles, task)))
 }
 
 impl Order {
@@ -90,7 +89,7 @@ fn by_rule_label(rules: &Rules, labels: &[String]) -> Vec<(MemberId, String)> {
             .labels
             .iter()
             .find(|own| labels.iter().any(|label| label.eq_ignore_ascii_case(own)))?;
-        Some((rule.owners[0].clone(), format!("{} routes the label {label}", rule.source)))
+        Some((rule.owner().clone(), format!("{} routes the label {label}", rule.source)))
     };
     rules.rules.iter().filter_map(labelled).collect()
 }
@@ -165,7 +164,7 @@ fn by_path(rules: &Rules, task: &str) -> Vec<(MemberId, String)> {
         }
     }
     let reason = |(rule, pattern): (&Rule, &str)| {
-        (rule.owners[0].clone(), format!("owns {pattern} ({})", rule.source))
+        (rule.owner().clone(), format!("owns {pattern} ({})", rule.source))
     };
     owners.into_iter().flatten().map(reason).collect()
 }
@@ -183,43 +182,4 @@ fn matcher(pattern: &str) -> impl Fn(&str) -> bool {
         Some(glob) => glob.is_match(format!("{path}/.")),
         None => format!("/{path}/").contains(&literal),
     }
-}
-
-/// A rule's phrase as it is written. Once there is one, those in another form compete with it.
-///
-/// An everyday word such as "services" turns up in passing in any long text, so alone it is an order
-/// only in a short task, or where no other member has a claim to it.
-fn by_phrase(rules: &Rules, profiles: &[Profile], task: &str) -> Vec<(MemberId, String)> {
-    let (task_terms, said) = (terms(task), singular(task));
-    let is_short = said.split_whitespace().count() <= SHORT_TASK_WORDS;
-    let mut meant = Vec::new();
-    let mut is_order = false;
-    for rule in &rules.rules {
-        for phrase in &rule.phrases {
-            let (own, written) = (terms(phrase), singular(phrase));
-            let is_quoted = said.contains(&written);
-            if is_quoted || (!own.is_empty() && task_terms.windows(own.len()).any(|run| run == own))
-            {
-                let owner = &rule.owners[0];
-                let is_telling = || {
-                    is_short
-                        || written.trim().contains(' ')
-                        || !evidence::is_shared(profiles, owner, phrase)
-                };
-                is_order = is_order || (is_quoted && is_telling());
-                let reason = format!("{} routes \"{}\"", rule.source, text::clip(phrase, 60));
-                meant.push((!is_quoted, (owner.clone(), reason)));
-            }
-        }
-    }
-    // A member's first reason is the one that is shown.
-    meant.sort_by_key(|(is_loose, _)| *is_loose);
-    meant.into_iter().filter(|_| is_order).map(|(_, meant)| meant).collect()
-}
-
-/// Lower-case words without accents or a final `s`, with a space on each side.
-fn singular(text: &str) -> String {
-    // Emoji would be spelt out as words.
-    let letters = text.replace(|c: char| c >= '\u{2000}' && !c.is_alphanumeric(), " ");
-    format!(" {} ", words(&deunicode::deunicode(&letters))).replace("s ", " ")
 }

@@ -59,8 +59,10 @@ pub struct Rules {
 pub struct Rule {
     /// The file and line, for a reason.
     pub source: String,
-    /// The first is the one that the work goes to.
-    pub owners: Vec<MemberId>,
+    /// At least one.
+    owners: Vec<MemberId>,
+    /// What the rule calls the work. A rule for paths or labels has none.
+    pub work_type: String,
     pub phrases: Vec<String>,
     pub paths: Vec<String>,
     /// GitHub labels other than the members' own.
@@ -105,6 +107,11 @@ impl Rules {
 }
 
 impl Rule {
+    /// The one that the work goes to.
+    pub fn owner(&self) -> &MemberId {
+        &self.owners[0]
+    }
+
     /// Takes a cell of comma-separated phrases, as it is written.
     fn add(&mut self, cell: &str, holds_paths: bool) {
         let mut depth = 0_usize;
@@ -199,6 +206,7 @@ impl<'a> Reader<'a> {
                     row.text(topic).split(',').map(|label| label.trim().to_owned()).collect();
             } else {
                 rule.add(source(row, topic), topic_is(PATH_COLUMNS));
+                rule.work_type = rule.phrases.join(", ");
                 phrases
                     .filter(|&at| at != topic)
                     .into_iter()
@@ -238,6 +246,7 @@ impl<'a> Reader<'a> {
                     ..Rule::default()
                 };
                 rule.add(work, false);
+                rule.work_type = rule.phrases.join(", ");
                 self.keep(rule);
             }
         }
@@ -264,7 +273,7 @@ impl<'a> Reader<'a> {
             let mut rule =
                 Rule { source: format!("{JSON_TABLE}:{line}"), owners, ..Rule::default() };
             rule.add(&text, false);
-            self.keep(Rule { text, ..rule });
+            self.keep(Rule { text, work_type: row.work_type, ..rule });
         }
     }
 

@@ -134,18 +134,29 @@ fn a_phrase_wins_in_every_dialect() {
     assert_eq!(first(&router(&[("routing-table.json", json)]), "Fix the refund endpoint"), "wren");
 }
 
+fn long_task(topic: &str) -> String {
+    format!("Write regression tests and fixtures for the failures that we saw last week in {topic}")
+}
+
 #[test]
-fn in_a_long_task_one_word_is_an_order_only_if_it_is_nobody_elses() {
+fn a_phrase_beats_any_evidence() {
     let router =
         with_rules("| Work Type | Route To |\n|-|-|\n| services, dunning, dead letters | Link |");
-    let task = |topic| {
-        format!(
-            "Write regression tests and fixtures for the failures that we saw last week in {topic}"
-        )
-    };
-    assert_eq!(first(&router, &task("two services")), "wren");
-    assert_eq!(first(&router, &task("dunning")), "link");
-    assert_eq!(first(&router, &task("dead letters")), "link");
+    assert_eq!(first(&router, &long_task("the ledger")), "wren");
+    for topic in ["two services", "dunning", "dead letters"] {
+        assert_eq!(first(&router, &long_task(topic)), "link", "{topic}");
+    }
+}
+
+#[test]
+fn only_an_everyday_word_in_a_long_task_competes_with_a_rule_named_in_short() {
+    let router = with_rules(
+        "| Work Type | Route To |\n|-|-|\n| services, dunning, dead letters | Link |\n| Smoke tests | Wren |",
+    );
+    assert_eq!(first(&router, &long_task("two services")), "wren");
+    assert_eq!(first(&router, "Write regression tests for two services"), "link");
+    assert_eq!(first(&router, &long_task("dunning")), "link");
+    assert_eq!(first(&router, &long_task("dead letters")), "link");
 }
 
 #[test]
