@@ -89,9 +89,10 @@ impl<'a> Round<'a> {
         let triaged = match (Owner::of(issue, self.team), router) {
             (Some(_), _) => Ok(()),
             (None, Some(router)) => self.triage(router, issue),
-            (None, none) => {
-                self.triage(none.insert(Router::new(&self.watcher.ws.store, self.team)?), issue)
-            }
+            (None, none) => self.triage(
+                none.insert(Router::new(&self.watcher.ws.store, self.team)?.indexed()),
+                issue,
+            ),
         };
         let obstacle = triaged.and_then(|()| handover.assign(issue));
         Ok(match self.tolerate(Subject::Issue(issue.number), obstacle)?.flatten() {

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Candidate;
 use super::craft::{self, Craft};
+use super::field::Field;
 use super::rules::Rules;
 use crate::memory::{Entry, Memory};
 use crate::rank::Query;
@@ -20,8 +21,6 @@ use crate::{MemberId, Result, text};
 
 /// A task's first words say what kind of work it is: the one at this position counts half.
 const TASK_HALF_WEIGHT: f64 = 5.0;
-/// The same holds for a note of past work, in bytes from its heading.
-const NOTE_HALF_WEIGHT: f64 = 100.0;
 /// How far the use of a word is believed, against the chance that it says nothing.
 const TRUST: f64 = 0.8;
 /// Keeps a member with next to no text from owning each word of it.
@@ -31,8 +30,6 @@ const LENGTH_DAMPING: f64 = 0.4;
 
 const LOGS: &str = "orchestration-log";
 const NEWEST_LOGS: usize = 200;
-/// Past this, a note's words count for next to nothing.
-const NOTE_BYTES: usize = 2000;
 const WORDS_IN_A_REASON: usize = 4;
 
 /// The evidence for one member, before it is weighted.
@@ -101,6 +98,10 @@ impl Profile {
         };
         team.agents().collect::<Vec<_>>().into_par_iter().map(read).collect()
     }
+
+    pub fn index(&mut self) {
+        [&mut self.rules, &mut self.charter, &mut self.work].into_iter().for_each(Field::index);
+    }
 }
 
 /// The one agent that a log's file name mentions.
@@ -143,57 +144,6 @@ fn duties(charter: &str) -> String {
     charter.lines().filter(keep).collect::<Vec<_>>().join("\n")
 }
 
-/// Text in which the uses of a word are counted.
-#[derive(Default)]
-struct Field {
-    notes: Vec<String>,
-    /// Whether a word counts less the further it is into its note.
-    fades: bool,
-    /// In words, each counted as far as it would be if it matched.
-    size: f64,
-}
-
-const BYTES_A_WORD: f64 = 9.0;
-
-impl Field {
-    fn flat(text: String) -> Self {
-        Self { size: text.len() as f64 / BYTES_A_WORD, notes: vec![text], fades: false }
-    }
-
-    fn add_note(&mut self, note: &str) {
-        let note = &note[..note.floor_char_boundary(NOTE_BYTES)];
-        self.fades = true;
-        self.size +=
-            NOTE_HALF_WEIGHT * (note.len() as f64 / NOTE_HALF_WEIGHT).ln_1p() / BYTES_A_WORD;
-        self.notes.push(note.to_owned());
-    }
-
-    /// Each heading begins a note. Team updates are news of what others did.
-    fn add_history(&mut self, history: &str) {
-        let mut note = String::new();
-        for line in history.split_inclusive('\n') {
-            if line.starts_with('#') {
-                self.add_note(&note);
-                note.clear();
-            }
-            let opening = &line[..line.floor_char_boundary(48)];
-            if !["📌", "Team update", "Team Update"].iter().any(|mark| opening.contains(mark)) {
-                note.push_str(line);
-            }
-        }
-        self.add_note(&note);
-    }
-
-    fn uses(&self, query: &Query) -> Vec<f64> {
-        let mut uses = vec![0.0; query.terms().len()];
-        let fading = if self.fades { NOTE_HALF_WEIGHT.recip() } else { 0.0 };
-        for note in &self.notes {
-            query.find(note, |term, offset| uses[term] += (1.0 + offset as f64 * fading).recip());
-        }
-        uses
-    }
-}
-
 /// Whether `word` belongs to the role, the charter or the past work of anyone but `owner`.
 pub fn is_shared(profiles: &[Profile], owner: &MemberId, word: &str) -> bool {
     let query = Query::new(word);
@@ -209,7 +159,7 @@ pub fn is_shared(profiles: &[Profile], owner: &MemberId, word: &str) -> bool {
 /// For each member, what each of the task's terms adds to one signal.
 fn likelihoods(fields: &[&Field], query: &Query, weights: &[f64]) -> Vec<Vec<f64>> {
     let members = fields.len() as f64;
-    let padding = SIZE_SMOOTHING * fields.iter().map(|field| field.size).sum::<f64>() / members;
+    let padding = SIZE_SMOOTHING * fields.iter().map(|field| field.size()).sum::<f64>() / members;
     let mut table: Vec<Vec<f64>> = fields.par_iter().map(|field| field.uses(query)).collect();
     for (term, weight) in weights.iter().enumerate() {
         let uses: f64 = table.iter().map(|row| row[term]).sum();
@@ -219,7 +169,7 @@ fn likelihoods(fields: &[&Field], query: &Query, weights: &[f64]) -> Vec<Vec<f64
         let rates: Vec<f64> = table
             .iter()
             .zip(fields)
-            .map(|(row, field)| row[term] / (field.size + padding))
+            .map(|(row, field)| row[term] / (field.size() + padding))
             .collect();
         let mean_rate = rates.iter().sum::<f64>() / members;
         let trust = TRUST * uses / (uses + 1.0);
@@ -266,7 +216,7 @@ pub fn weigh(profiles: &[Profile], task: &str) -> Vec<Candidate> {
         let sources = [
             ("routing rules mention".to_owned(), &rules[at], WEIGHTS.rules),
             ("charter mentions".to_owned(), &charter[at], WEIGHTS.charter),
-            ("past work mentions".to_owned(), &work[at], WEIGHTS.work),
+            ("history mentions".to_owned(), &work[at], WEIGHTS.work),
             (
                 format!("the role {} covers", text::clip(&profile.member.role, 40)),
                 &role,

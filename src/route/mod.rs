@@ -6,10 +6,12 @@
 
 mod craft;
 mod evidence;
+mod field;
 mod order;
 mod phrase;
 mod rules;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use self::evidence::Profile;
@@ -49,9 +51,19 @@ pub struct Router {
 
 impl Router {
     pub fn new(store: &Store, team: &Team) -> Result<Self> {
-        let rules = Rules::read(store, team)?;
+        Self::with_rules(store, team, Rules::read(store, team)?)
+    }
+
+    fn with_rules(store: &Store, team: &Team, rules: Rules) -> Result<Self> {
         let profiles = Profile::read_all(store, team, &rules)?;
         Ok(Self { team: team.clone(), rules, profiles })
+    }
+
+    /// For a backlog. It costs as much as a few tasks, and after it a task takes no longer for the
+    /// team's history being long. The answers are the same.
+    pub fn indexed(mut self) -> Self {
+        self.profiles.par_iter_mut().for_each(Profile::index);
+        self
     }
 
     /// Every active agent, best first. The confidences add up to 1.
@@ -88,8 +100,7 @@ pub fn test_examples(store: &Store, team: &Team) -> Result<Vec<ExampleResult>> {
     if rules.examples.is_empty() {
         return Ok(Vec::new());
     }
-    let router =
-        Router { team: team.clone(), profiles: Profile::read_all(store, team, &rules)?, rules };
+    let router = Router::with_rules(store, team, rules)?.indexed();
     let test = |example: &rules::Example| {
         let actual = router.route(&example.task, &[]).into_iter().next().map(|first| first.member);
         ExampleResult {

@@ -145,7 +145,10 @@ fn is_addressed(member: &Member, task: &str, lower: &str) -> bool {
 fn by_path(rules: &Rules, task: &str) -> Vec<(MemberId, String)> {
     let task = task.replace('\\', "/").to_lowercase();
     let pieces = task.split(|c: char| c.is_whitespace() || "`'\"()[]<>,;:#?!".contains(c));
+    // Only quotes show where a path with a space in it begins and ends.
+    let quoted = task.split(['`', '"']).skip(1).step_by(2).filter(|piece| piece.contains(' '));
     let paths: Vec<&str> = pieces
+        .chain(quoted)
         .map(|piece| piece.trim_end_matches('.'))
         .filter(|piece| piece.contains(['/', '.']))
         .collect();

@@ -139,7 +139,7 @@ impl Rule {
 fn is_path(text: &str, is_marked: bool) -> bool {
     let is_plain = text.ends_with('/') || text.contains("*.") || text.contains("/*");
     let is_file = text.split_once('/').is_some_and(|(_, rest)| rest.contains('.'));
-    !text.contains(char::is_whitespace)
+    (!text.contains(char::is_whitespace) || (is_marked && is_plain))
         && text.contains(char::is_alphanumeric)
         && (is_plain || is_file || (is_marked && text.contains(['/', '.'])))
 }

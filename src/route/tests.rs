@@ -60,6 +60,19 @@ fn past_work_tells_two_developers_apart() {
 }
 
 #[test]
+fn an_index_changes_no_answer() {
+    let files = [
+        ("agents/juniper/history.md", "### Minimap zoom\nThe minimap caches mapTiles — café.\n"),
+        ("agents/otto/history.md", "### Ledger\nCached the ledger.\n### Zooming\nTiles too.\n"),
+        ("routing.md", "- tiles → Wren"),
+    ];
+    let (plain, indexed) = (router(&files), router(&files).indexed());
+    for task in ["Cache the minimap", "Zoom the cafe", &long_task("tiles")] {
+        assert_eq!(indexed.route(task, &[]), plain.route(task, &[]), "{task}");
+    }
+}
+
+#[test]
 fn a_member_who_is_addressed_gets_the_task() {
     let router = router(&[]);
     for task in [
@@ -100,7 +113,7 @@ fn a_label_beats_everything_else() {
 fn the_longest_owned_path_wins() {
     let router = with_rules(
         "| Module | Primary | Secondary |\n|-|-|-|\n| `src/` | Ada | — |\n| src/pay/ | Wren | — |\n\
-         | `**/*.{tf,hcl}` | Link | — |\n| `docs/` | Nobody | Ada |\n",
+         | `**/*.{tf,hcl}` | Link | — |\n| `docs/` | Nobody | Ada |\n| `my web/` | Juniper | — |\n",
     );
     for (task, member) in [
         ("Crash\n\nin the API, at src\\pay\\refund.rs:12.", "wren"),
@@ -108,6 +121,7 @@ fn the_longest_owned_path_wins() {
         ("Fix the API in (https://example.com/o/r/blob/main/src/pay/a.rs#L3)", "wren"),
         ("Fix the API in main.tf", "link"),
         ("Fix the API in docs/a.md", "ada"),
+        ("Fix the API in `my web/api.ts`", "juniper"),
         ("Fix the API and its docs", "otto"),
     ] {
         assert_eq!(first(&router, task), member, "{task}");

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use crate::Result;
 use crate::cli::{Context, Exit, ui};
 use crate::route::{self, Candidate, Router};
 use crate::store::Store;
 use crate::team::{ROUTING, Team};
 use crate::text::count;
+use crate::{Error, Result};
 
 /// Runners-up below this confidence are left off the screen.
 const WORTH_SHOWING: f64 = 0.05;
@@ -65,6 +65,13 @@ fn render(team: &Team, candidates: &[Candidate]) -> String {
 fn test(cx: &Context, store: &Store, team: &Team) -> Result<Exit> {
     let (examples, dead) = (route::test_examples(store, team)?, route::dead_routes(store, team)?);
     let file = store.label(ROUTING);
+    for route in &dead {
+        ui::warn(format_args!("{}:{}: {}", store.label(route.path), route.line, route.message));
+    }
+    if examples.is_empty() {
+        return Err(Error::new(format!("{file} has no example tasks to check"))
+            .hint("add a table with the columns `Example task` and `Expected`"));
+    }
     let failed: Vec<_> = examples.iter().filter(|example| !example.passed).collect();
     cx.answer(&json!({ "examples": examples, "dead_routes": dead }), || {
         let faults: String =
@@ -72,13 +79,5 @@ fn test(cx: &Context, store: &Store, team: &Team) -> Result<Exit> {
         let passed = examples.len() - failed.len();
         format!("{faults}{passed} of {} routed as expected", count(examples.len(), "example"))
     })?;
-    for route in &dead {
-        ui::warn(format_args!("{}:{}: {}", store.label(route.path), route.line, route.message));
-    }
-    if examples.is_empty() {
-        ui::hint(format_args!(
-            "add a table with the columns `Example task` and `Expected` to {file}"
-        ));
-    }
     Ok(if failed.is_empty() { Exit::Done } else { Exit::Failed })
 }
