@@ -90,9 +90,8 @@ pub fn brief(store: &Store, team: &Team, request: &BriefRequest) -> Result<Brief
         rayon::join(|| Memory::load_in(store, Scope::Member(&member.id)), || skills::list(store));
     let (memory, skills) = (memory?, skills?);
     let core: Vec<_> = document::of_core_contexts(&memory).collect();
-    let mut documents = document::of_memory(&memory);
+    let mut documents = document::of_memory(&memory, |document| !document.superseded);
     documents.extend(skills.iter().map(Document::of_skill));
-    documents.retain(|document| !document.superseded);
 
     if !draft.add_everything(&charter, &core, &documents) {
         let shortened = truncate(&charter, draft.share(CHARTER_SHARE));
@@ -114,8 +113,7 @@ pub fn rules_for(store: &Store, about: &str, budget: usize) -> Result<String> {
     let mut draft = Draft::new(store, budget);
     if store.has_team() && budget > FRAME_TOKENS {
         let memory = Memory::load_in(store, Scope::Decisions)?;
-        let mut documents = document::of_memory(&memory);
-        documents.retain(|document| !document.superseded);
+        let documents = document::of_memory(&memory, |document| !document.superseded);
         if !draft.add_everything("", &[], &documents) {
             draft.add_best(&[], documents, about, None);
         }
@@ -129,13 +127,13 @@ fn introduction(team: &Team, member: &Member) -> String {
     let others = others.collect::<Vec<_>>().join(", ");
     let with =
         if others.is_empty() { others } else { format!(" with {}", text::clip(&others, 200)) };
+    let (name, role) = (text::headline(&member.name, 60), text::headline(&member.role, 80));
+    let who = if name.eq_ignore_ascii_case(&role) { name } else { format!("{name} ({role})") };
     format!(
-        "You are {} ({}), on a team{with}. Obey the pinned rules and decisions below; of two that \
+        "You are {who}, on a team{with}. Obey the pinned rules and decisions below; of two that \
          disagree, the newer holds. They replace reading the team's files. Record a decision that others \
          must follow with `squad decide`, and a lesson for yourself with `squad learn`, or with the tools \
-         of those names.",
-        text::headline(&member.name, 60),
-        text::headline(&member.role, 80),
+         of those names."
     )
 }
 

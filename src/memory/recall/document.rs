@@ -64,28 +64,29 @@ pub struct Citation {
     pub superseded: bool,
 }
 
-/// Everything in `memory` but nap's indexes and the Core Contexts, newest first.
-pub fn of_memory(memory: &Memory) -> Vec<Document<'_>> {
-    let mut documents = Vec::new();
+/// What is `wanted` in `memory`, newest first. Nap's indexes and the Core Contexts are left out.
+pub fn of_memory(memory: &Memory, wanted: impl Fn(&Document) -> bool) -> Vec<Document<'_>> {
+    let (mut documents, mut newest) = (Vec::new(), None);
     // Reversed, so that among entries of one date the pending come first and the archived last.
     for file in memory.documents().iter().rev() {
         let mut date = None;
         for block in file.blocks() {
             if let Some(entry) = file.entry(block) {
                 date = entry.date().or(date);
-                documents.push(Document::of_entry(entry, date));
+                newest = newest.max(date);
+                documents.extend(Some(Document::of_entry(entry, date)).filter(&wanted));
             } else if matches!(block.kind, entry::Kind::Frame) {
-                documents.extend(Document::of_block(file, block));
+                documents.extend(Document::of_block(file, block).filter(&wanted));
             }
         }
     }
     // An undated entry that is still in use is taken to be as recent as any.
-    let newest = documents.iter().filter_map(|document| document.date).max();
     for document in documents.iter_mut().filter(|document| document.shelf() <= Shelf::Main) {
         document.date = document.date.or(newest);
     }
     documents.reverse();
-    documents.sort_by_key(|document| Reverse(document.date));
+    // This sorts the keys alone, where `sort_by_key` would copy half of the documents.
+    documents.sort_by_cached_key(|document| Reverse(document.date));
     documents
 }
 

@@ -28,8 +28,8 @@ impl PinLoad {
 }
 
 pub fn pin_load(memory: &Memory, budget: usize) -> PinLoad {
-    let mut pins = document::of_memory(memory);
-    pins.retain(|document| document.pinned && document.kind == Kind::Decision);
+    let pins =
+        document::of_memory(memory, |document| document.pinned && document.kind == Kind::Decision);
     PinLoad {
         rules: pins.len(),
         tokens: estimate(&render(&pins)),

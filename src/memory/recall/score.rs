@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::cues;
-use super::document::Document;
+use super::document::{Document, Kind};
 use super::passage::Passage;
 use crate::rank::terms::{Term, terms};
 use crate::rank::{Bm25, Matches, Query, rarity, relative_to_best};
@@ -154,34 +154,9 @@ pub fn candidates<'a>(
 ) -> Vec<Candidate<'a>> {
     let query = Query::new(about);
     let scan = Scan::new(documents, &query);
-    let mut newer = FxHashMap::default();
-    let mut pool: Vec<(usize, Signals)> = Vec::with_capacity(documents.len());
-    for (at, document) in documents.iter().enumerate() {
-        let newer = newer.entry(document.kind).or_insert(0.0_f32);
-        let signals = Signals {
-            entry: scan.entries[at],
-            title: scan.titles[at],
-            age: (*newer / 10.0).ln_1p(),
-            standing: document.standing(),
-            ..Signals::default()
-        };
-        *newer += 1.0;
-        pool.push((at, signals));
-    }
-    // The signals of the second stage mostly follow the entry's match, so here it counts again.
-    pool.sort_by_cached_key(|(_, signals)| (-1e4 * (signals.score() + 4.0 * signals.entry)) as i32);
-    let mut bytes = 0;
-    pool.retain(|&(at, _)| {
-        let document = &documents[at];
-        let has_room = bytes < pool_bytes;
-        // One huge entry must not be the whole pool.
-        bytes += document.text.len().min(pool_bytes / 20);
-        has_room || document.pinned
-    });
-    pool.sort_by_key(|(at, _)| *at);
-
+    let pool = pool(documents, &scan, pool_bytes).into_par_iter();
     let mut candidates: Vec<_> =
-        pool.into_par_iter().map(|(at, signals)| cut(&documents[at], signals, member)).collect();
+        pool.map(|(at, signals)| cut(&documents[at], signals, member)).collect();
     match_passages(&mut candidates, &query, &scan.term_weights);
     match_phrases(&mut candidates, &query);
     // With no match at all, the "best" entries are merely the newest and say nothing of the task.
@@ -189,6 +164,38 @@ pub fn candidates<'a>(
         feed_back(&mut candidates);
     }
     candidates
+}
+
+/// The index and first-stage signals of each document that goes on to the second stage.
+fn pool(documents: &[Document], scan: &Scan, pool_bytes: usize) -> Vec<(usize, Signals)> {
+    let mut counts: FxHashMap<Kind, u32> = FxHashMap::default();
+    let count_newer = |document: &Document| {
+        *counts.entry(document.kind).and_modify(|newer| *newer += 1).or_default()
+    };
+    let newer: Vec<u32> = documents.iter().map(count_newer).collect();
+    let signals = |at: usize| Signals {
+        entry: scan.entries[at],
+        title: scan.titles[at],
+        age: (newer[at] as f32 / 10.0).ln_1p(),
+        standing: documents[at].standing(),
+        ..Signals::default()
+    };
+    // The signals of the second stage mostly follow the entry's match, so here it counts again.
+    let promise = |at: usize| signals(at).score() + 4.0 * scan.entries[at];
+    let mut best: Vec<(i32, u32)> =
+        (0..documents.len()).map(|at| ((-1e4 * promise(at)) as i32, at as u32)).collect();
+    best.sort_unstable();
+    let mut bytes = 0;
+    let is_taken = |&at: &usize| {
+        let has_room = bytes < pool_bytes;
+        // One huge entry must not be the whole pool.
+        bytes += documents[at].text.len().min(pool_bytes / 20);
+        has_room || documents[at].pinned
+    };
+    let mut pool: Vec<usize> =
+        best.into_iter().map(|(_, at)| at as usize).filter(is_taken).collect();
+    pool.sort_unstable();
+    pool.into_iter().map(|at| (at, signals(at))).collect()
 }
 
 fn cut<'a>(document: &'a Document<'a>, signals: Signals, member: Option<&Member>) -> Candidate<'a> {

@@ -38,7 +38,7 @@ pub fn search(store: &Store, text: &str, limit: usize) -> Result<Vec<Hit>> {
     team::require(store)?;
     let (memory, skills) = rayon::join(|| Memory::load(store), || skills::list(store));
     let (memory, skills) = (memory?, skills?);
-    let mut documents = document::of_memory(&memory);
+    let mut documents = document::of_memory(&memory, |_| true);
     documents
         .extend(document::of_core_contexts(&memory).chain(skills.iter().map(Document::of_skill)));
     let query = Query::new(text);
@@ -48,7 +48,7 @@ pub fn search(store: &Store, text: &str, limit: usize) -> Result<Vec<Hit>> {
     let id =
         text.parse::<EntryId>().ok().and_then(|_| memory.find(text).ok()).map(|entry| entry.id());
     let has_id = |document: &&Document| {
-        id.is_some_and(|id| document.entry().is_some_and(|entry| entry.id() == id))
+        id.is_some_and(|id| document.entry().is_some_and(|entry| entry.has_id(id)))
     };
     let by_id = documents.iter().find(has_id).map(|document| (document, LONGEST_ENTRY_BY_ID));
 
