@@ -1,9 +1,10 @@
 //! The first screen: `squad --help`, and `squad` by itself.
 
 use clap::Parser;
+use clap::error::ContextKind;
 
 use super::{Cli, Context, Exit, ui};
-use crate::{Result, ResultExt};
+use crate::{Error, Result, ResultExt};
 
 /// Clap's own list would take three screens. A test holds this one to the real commands.
 pub const OVERVIEW: &str = "\
@@ -39,6 +40,21 @@ pub fn greet(cx: &Context) -> Result<Exit> {
     let (init, help) = (ui::quoted("squad init"), ui::quoted("squad --help"));
     ui::out(format!("There is no team here yet. {init} casts one, and {help} lists the commands."))
         .map(|()| Exit::Done)
+}
+
+/// What to use in place of a command that people know from Squad. Clap would suggest `cost` for `cast`.
+pub fn for_squads_command(usage: &clap::Error) -> Option<Error> {
+    let typed = usage.get(ContextKind::InvalidSubcommand)?.to_string();
+    let instead = match typed.as_str() {
+        "cast" => "`squad init` casts a team, and `squad member list` shows it",
+        "hire" => "`squad member add` adds a member",
+        "loop" | "schedule" => {
+            "`squad watch` works through a backlog, and `squad run` does one task"
+        }
+        "plugin" => "`squad skill` and `squad pack` add to what a team can do",
+        _ => return None,
+    };
+    Some(Error::new(format!("there is no command `{typed}`")).hint(instead))
 }
 
 #[cfg(test)]
@@ -86,6 +102,31 @@ mod tests {
             assert!(command.get_about().is_some(), "{command} has no summary");
             assert!(example.contains(&format!("squad {command}")), "{command} has no example");
         }
+    }
+
+    #[test]
+    fn every_argument_has_help() {
+        fn bare(command: &Command) -> Vec<String> {
+            let own = command
+                .get_arguments()
+                .filter(|arg| !arg.is_hide_set() && arg.get_help().is_none());
+            own.map(|arg| format!("{command} {arg}"))
+                .chain(visible(command).flat_map(bare))
+                .collect()
+        }
+        let mut cli = Cli::command();
+        cli.build();
+        assert_eq!(bare(&cli), [""; 0]);
+    }
+
+    #[test]
+    fn a_command_of_squads_gets_its_replacement() {
+        let hint = |word| {
+            let usage = Cli::try_parse_from(["squad", word]).err()?;
+            Some(for_squads_command(&usage)?.hints().concat())
+        };
+        assert!(hint("hire").unwrap().contains("squad member add"));
+        assert_eq!(hint("stats"), None);
     }
 
     /// The generated reference is one of the pages, so this covers the examples in the help too.

@@ -87,7 +87,10 @@ pub fn main() -> ExitCode {
         Ok(cli) => run(cli),
         // Left to itself, clap exits 2, which here means a FAIL verdict.
         Err(usage) => {
-            usage.print().ok();
+            match help::for_squads_command(&usage) {
+                Some(error) => ui::error(&error),
+                None => drop(usage.print()),
+            }
             if usage.use_stderr() { Exit::Failed } else { Exit::Done }
         }
     };

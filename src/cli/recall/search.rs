@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(required = true)]
     query: Vec<String>,
     /// The most hits to show
-    #[arg(short = 'n', long, default_value = "10")]
+    #[arg(short = 'n', long, value_name = "N", default_value = "10")]
     limit: NonZeroUsize,
     /// Show each hit's text, not only its best line
     #[arg(long)]
