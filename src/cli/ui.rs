@@ -68,11 +68,12 @@ fn is_marker(c: char) -> bool {
 fn finish(text: impl Display) -> String {
     let text = text.to_string();
     let mut done = String::with_capacity(text.len() + 1);
-    for c in secrets::redact(&text::printable(&text)).chars() {
-        match STYLES.iter().find(|(marker, _)| is_marker(c) && *marker == c) {
-            Some((_, style)) => done.push_str(&style.to_string()),
-            None if c == RESET => done.push_str(&anstyle::Reset.to_string()),
-            None => done.push(c),
+    for piece in secrets::redact(&text::printable(&text)).split_inclusive(is_marker) {
+        done += piece.trim_end_matches(is_marker);
+        match STYLES.iter().find(|(marker, _)| piece.ends_with(*marker)) {
+            Some((_, style)) => done += &style.to_string(),
+            None if piece.ends_with(RESET) => done += &anstyle::Reset.to_string(),
+            None => {}
         }
     }
     if !done.is_empty() && !done.ends_with('\n') {

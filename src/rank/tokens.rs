@@ -106,9 +106,6 @@ fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn piece_length(text: &str) -> Option<usize> {
-    let past = |from: usize, takes: fn(char) -> bool| {
-        text[from..].find(|c| !takes(c)).map_or(text.len(), |length| from + length)
-    };
     let is_break = |c| matches!(c, '\r' | '\n');
     let is_mark = |c: char| !c.is_whitespace() && !c.is_alphanumeric();
     let mut chars = text.chars();
@@ -119,14 +116,16 @@ fn piece_length(text: &str) -> Option<usize> {
     }
     if first.is_alphabetic() || (!is_break(first) && second.is_some_and(char::is_alphabetic)) {
         let word = if first.is_alphabetic() { 0 } else { first.len_utf8() };
-        return Some(past(past(word, char::is_uppercase), |c| {
+        return Some(past(text, past(text, word, char::is_uppercase), |c| {
             c.is_alphabetic() && !c.is_uppercase()
         }));
     }
     if is_mark(first) || (first == ' ' && second.is_some_and(is_mark)) {
-        return Some(past(past(first.len_utf8(), is_mark), |c| matches!(c, '\r' | '\n' | '/')));
+        return Some(past(text, past(text, first.len_utf8(), is_mark), |c| {
+            matches!(c, '\r' | '\n' | '/')
+        }));
     }
-    let space = &text[..past(0, char::is_whitespace)];
+    let space = &text[..past(text, 0, char::is_whitespace)];
     // The last space goes with the word after it.
     let before_last = space.char_indices().last().map_or(0, |(at, _)| at);
     Some(match space.rfind(is_break) {
@@ -134,6 +133,11 @@ fn piece_length(text: &str) -> Option<usize> {
         None if before_last > 0 && space.len() < text.len() => before_last,
         None => space.len(),
     })
+}
+
+/// Where the run of characters that begins at `from` ends.
+fn past(text: &str, from: usize, takes: impl Fn(char) -> bool) -> usize {
+    text.len() - text[from..].trim_start_matches(takes).len()
 }
 
 #[cfg(test)]

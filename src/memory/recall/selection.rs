@@ -75,7 +75,8 @@ impl<'a> Selection<'a> {
         for (group, spent) in groups.iter().zip(&self.spent) {
             group.iter().for_each(|&group| left[group] = left[group].saturating_sub(*spent));
         }
-        let mut misses = vec![0; limits.len()];
+        let is_spent = |left: &usize| if *left == 0 { MOST_MISSES } else { 0 };
+        let mut misses: Vec<usize> = left.iter().map(is_spent).collect();
         for &(at, index) in &self.order {
             let Some(group) = groups[at].filter(|&group| misses[group] < MOST_MISSES) else {
                 continue;
@@ -90,11 +91,15 @@ impl<'a> Selection<'a> {
             }
             let above = place.checked_sub(1).map(|place| &passages[self.taken[at][place]].passage);
             let below = self.taken[at].get(place).map(|&index| &passages[index].passage);
-            let cost = passage::added_cost(above, passage, below)
-                + if self.taken[at].is_empty() { hundredths(&document.header()) } else { 0 };
-            if cost > self.room.min(left[group]) {
+            let room = self.room.min(left[group]);
+            let mut cost = passage::added_cost(above, passage, below);
+            // A header takes a hash of the whole entry, which is wasted on a passage that cannot fit.
+            if self.taken[at].is_empty() && cost <= room {
+                cost += hundredths(&document.header());
+            }
+            if cost > room {
                 // One huge passage says nothing about how full the room is.
-                misses[group] += usize::from(self.room.min(left[group]) < 100 * 100);
+                misses[group] += usize::from(room < 100 * 100);
                 continue;
             }
             self.taken[at].insert(place, index);
