@@ -1,6 +1,6 @@
 //! The `**Key:** value` lines at the top of an entry.
 
-use super::lines::{Line, Shape};
+use super::lines::{self, Line, Shape};
 use super::{Date, EntryId};
 
 /// Fields further down than this belong to the entry's content.
@@ -17,6 +17,12 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    /// [`Self::read`] for text that has not been scanned, and need not be past the fields.
+    pub fn at_top_of(body: &'a str) -> Self {
+        let end = memchr::memchr_iter(b'\n', body.as_bytes()).nth(MOST_LINES - 1);
+        Self::read(lines::scan(&body[..end.unwrap_or(body.len())]).iter())
+    }
+
     /// Reads the lines under a heading, as far as the next one.
     pub fn read(lines: impl Iterator<Item = Line<'a>>) -> Self {
         let mut fields = Self::default();

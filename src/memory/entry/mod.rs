@@ -241,8 +241,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn author(&self) -> Option<&'a str> {
-        let body = self.body();
-        Fields::read(lines::scan(&body[..body.floor_char_boundary(1024)]).iter()).author
+        Fields::at_top_of(self.body()).author
     }
 
     /// The run that recorded it.

@@ -98,6 +98,14 @@ fn fields_give_the_date_author_pin_and_status() {
 }
 
 #[test]
+fn an_author_is_read_whole_however_long_the_line_above() {
+    for end in ["\n", "\r\n"] {
+        let text = ["### 2026-01-02: A", &"x".repeat(1012), "**By:** Otto", ""].join(end);
+        assert_eq!(parse("decisions.md", &text).entries().next().unwrap().author(), Some("Otto"));
+    }
+}
+
+#[test]
 fn an_id_survives_line_ends_levels_and_markers_and_a_stored_one_survives_edits() {
     let id = |text: &str| parse("decisions.md", text).entries().next().unwrap().id();
     let plain = id("# Decision: A\nUse tabs.\n");
