@@ -8,7 +8,7 @@ use super::markdown::{self, Document, Row, Table, has_word};
 use super::{Member, ROSTER, ROUTING, Recruit, Team, name_key, preset, roster};
 use crate::store::Store;
 use crate::store::transaction::Transaction;
-use crate::{Error, Result, config, text};
+use crate::{Error, Result, config};
 
 const ALUMNI: &str = "agents/_alumni";
 const REGISTRY: &str = "casting/registry.json";
@@ -65,41 +65,42 @@ fn vacant_alumni_folder(store: &Store, member: &Member) -> Result<String> {
 fn cut_roster_rows(change: &mut Transaction, member: &Member, folder: &str) -> Result<()> {
     let (store, roster) = (change.store(), change.read(ROSTER)?.unwrap_or_default());
     let listed = roster::rows(store, &Document::parse(&roster), &roster::Folders::list(store)?)?;
-    let theirs = listed.into_iter().filter(|(listed, _)| listed.id == member.id);
-    let spans: Vec<_> = theirs.map(|(_, span)| span).collect();
-    if spans.is_empty() {
-        return Ok(());
-    }
-    let rows: String = spans.iter().map(|span| &roster[span.clone()]).collect();
-    let rows = text::fenced("markdown", &text::unix_lines(&rows));
-    let record = format!("{folder}/{ROSTER_ROWS}");
-    let earlier = change.read(&record)?.unwrap_or_default();
-    change.write_moved(&record, &format!("{earlier}Removed from {ROSTER}:\n\n{rows}\n\n"))?;
-    change.write_moved(ROSTER, &without(&roster, spans))
+    let is_theirs =
+        |row: &Row| listed.iter().any(|(listed, span)| listed.id == member.id && *span == row.span);
+    move_rows(change, ROSTER, &format!("{folder}/{ROSTER_ROWS}"), is_theirs)
 }
 
-/// Moves the routing rows that name nobody else to the member's folder, under their headers.
+/// Cuts the routing rows that name nobody else.
 fn cut_routes(change: &mut Transaction, team: &Team, member: &Member, folder: &str) -> Result<()> {
-    let routing = change.read(ROUTING)?.unwrap_or_default();
     let name = name_key(&member.name);
-    let is_only_theirs = |row: &&Row| {
-        let is_backup = |other: &Member| other.takes_work() && other.id != member.id;
+    let is_backup = |other: &Member| other.takes_work() && other.id != member.id;
+    let is_only_theirs = |row: &Row| {
         name_key(row.text(1)) == name && !team.named(row.text(2)).is_some_and(is_backup)
     };
-    let (mut kept, mut spans) = (String::new(), Vec::new());
-    for table in &Document::parse(&routing).tables {
-        let rows: Vec<&Row> = table.rows.iter().filter(is_only_theirs).collect();
+    move_rows(change, ROUTING, &format!("{folder}/{ROUTES}"), is_only_theirs)
+}
+
+/// Moves the `chosen` rows of one file to the end of another, under their headers.
+fn move_rows(
+    change: &mut Transaction,
+    from: &str,
+    to: &str,
+    chosen: impl Fn(&Row) -> bool,
+) -> Result<()> {
+    let text = change.read(from)?.unwrap_or_default();
+    let (mut kept, mut spans) = (change.read(to)?.unwrap_or_default(), Vec::new());
+    for table in &Document::parse(&text).tables {
+        let rows: Vec<&Row> = table.rows.iter().filter(|row| chosen(row)).collect();
         if !rows.is_empty() {
-            kept += &format!("{}{}\n", header(table), lines(&routing, rows.iter().copied()));
+            kept += &format!("{}{}\n", header(table), lines(&text, rows.iter().copied()));
             spans.extend(rows.iter().map(|row| row.span.clone()));
         }
     }
     if spans.is_empty() {
         return Ok(());
     }
-    let record = format!("{folder}/{ROUTES}");
-    change.write_moved(&record, &(change.read(&record)?.unwrap_or_default() + &kept))?;
-    change.write_moved(ROUTING, &without(&routing, spans))
+    change.write_moved(to, &kept)?;
+    change.write_moved(from, &without(&text, spans))
 }
 
 /// Brings back the files of the retired member whose name `recruit` has, if there is one.
@@ -200,11 +201,15 @@ fn mentions(store: &Store, member: &Member) -> Result<Vec<String>> {
     Ok(mentions)
 }
 
-/// The retired member of this name, with the name and role that its charter gives.
+/// The retired member of this name, as its last roster row has it. Squad keeps no row, and there
+/// the charter says.
 pub fn alumnus(store: &Store, name: &str) -> Result<Option<Recruit>> {
     let Some(folder) = retired_folder(store, name)? else { return Ok(None) };
-    let charter = store.read(&format!("{folder}/charter.md"))?.unwrap_or_default();
-    let (written, role) = roster::identity(&charter);
+    let read = |file: &str| store.read(&format!("{folder}/{file}")).map(Option::unwrap_or_default);
+    let (written, role) = match roster::last_row(&read(ROSTER_ROWS)?) {
+        Some((name, role)) => (Some(name), Some(role)),
+        None => roster::identity(&read("charter.md")?),
+    };
     let written = written.filter(|written| name_key(written) == name_key(name));
     Ok(role.map(|role| Recruit::new(written.as_deref().unwrap_or(name), role)))
 }
@@ -234,6 +239,7 @@ mod tests {
         assert!(read("agents/_alumni/Otto/rows.md").contains("| Dev | Otto | y |"));
         assert!(!read(ROUTING).contains("src/pay/"));
 
+        assert_eq!(alumnus(&store, "otto").unwrap(), Some(Recruit::new("Otto", "Dev")));
         add_member(&store, Recruit::new("Otto", "backend")).unwrap();
         assert_eq!([read(ROUTING), read(REGISTRY)], [RULES, CAST]);
         assert_eq!(read("agents/otto/history.md"), "learnt");

@@ -126,7 +126,7 @@ fn checked_name(name: &str) -> Result<String> {
 fn checked_role(role: &str) -> Result<String> {
     let role = role.trim();
     // Emoji lie above the control and layout characters.
-    let is_mark = |c: char| " -_.'/&+#(),:".contains(c) || c > '\u{206f}';
+    let is_mark = |c: char| " -–—_.'/&+#(),:".contains(c) || c > '\u{206f}';
     match is_plain(role, MAX_ROLE_CHARS, is_mark) {
         true => Ok(role.to_owned()),
         false => Err(unfit("role", role, MAX_ROLE_CHARS)),

@@ -230,6 +230,14 @@ impl Folders {
     }
 }
 
+/// The name and role in the last row that lists a member.
+pub(super) fn last_row(text: &str) -> Option<(String, String)> {
+    let document = Document::parse(text);
+    let found = document.tables.iter().rev().find_map(MemberTable::of)?;
+    let row = found.table.rows.last()?;
+    Some((bare(row.text(found.name)), bare(row.text(found.role))))
+}
+
 /// The name and role that a charter gives, in its fields or as `# Name — Role`.
 pub(super) fn identity(charter: &str) -> (Option<String>, Option<String>) {
     let document = Document::parse(charter);

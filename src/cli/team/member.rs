@@ -49,12 +49,15 @@ pub fn run(command: Command, cx: &Context) -> Result<Exit> {
         Command::Add { name, role, keywords, owns } => {
             let recruit = match role {
                 Some(role) => Recruit::new(name, role),
-                None if RoleKind::named(&name).is_some() => Recruit::new("", name),
-                None => team::alumnus(store, &name)?.ok_or_else(|| {
-                    let roles = RoleKind::KNOWN.map(RoleKind::as_str).join(", ");
-                    Error::new(format!("`{name}` needs a role"))
-                        .hint(format!("pass --role with any title, or one of {roles}"))
-                })?,
+                None => match team::alumnus(store, &name)? {
+                    Some(alumnus) => alumnus,
+                    None if RoleKind::named(&name).is_some() => Recruit::new("", name),
+                    None => {
+                        let roles = RoleKind::KNOWN.map(RoleKind::as_str).join(", ");
+                        return Err(Error::new(format!("`{name}` needs a role"))
+                            .hint(format!("pass --role with any title, or one of {roles}")));
+                    }
+                },
             };
             let paths = owns.into_iter().map(|typed| from_project(workspace, typed)).collect();
             let member = team::add_member(store, Recruit { keywords, paths, ..recruit })?;

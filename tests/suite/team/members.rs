@@ -95,3 +95,12 @@ fn a_second_developer_takes_only_what_it_is_given() {
     assert!(routing.contains("| `src/pay/` | Otto |"), "{routing}");
     assert_eq!(routing.matches("new feature").count(), 1, "{routing}");
 }
+
+#[test]
+fn a_member_named_like_a_role_returns_to_the_role_that_it_had() {
+    let project = Project::with_team();
+    project.squad(["member", "add", "Data", "--role", "Game Dev — Canvas"]).success();
+    project.write(".squad/agents/data/charter.md", "I draw things.");
+    project.squad(["member", "remove", "data"]).success();
+    project.squad(["member", "add", "data"]).success().says("Data as Game Dev — Canvas");
+}
