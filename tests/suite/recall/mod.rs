@@ -49,7 +49,7 @@ fn a_new_team_routes_by_role() {
 #[test]
 fn route_test_names_the_line_of_an_example_that_strays() {
     let project = shop();
-    project.squad(["route", "--test"]).success().says("`Example task`");
+    project.squad(["route", "--test"]).exits(1).says("`Example task`");
     let examples =
         "\n| Example task | Expected |\n|---|---|\n| Fix refunds | Wren |\n| Fix the API | Ada |\n";
     project.write(".squad/routing.md", format!("{ROUTING}{examples}"));
