@@ -8,7 +8,6 @@ use squad::team::packs::{Catalog, Setting};
 use squad::{Env, Workspace};
 use squad_fuzz::{accepted, either_line_end, project, write};
 
-const SECRET: &str = "a-key-that-no-template-may-read";
 const MAX_PROMPT_BYTES: usize = 4 << 20;
 
 static PROJECT: LazyLock<Workspace> = LazyLock::new(|| {
@@ -20,25 +19,24 @@ static PROJECT: LazyLock<Workspace> = LazyLock::new(|| {
 libfuzzer_sys::fuzz_target!(|template: &str| {
     // The clock would make two renderings differ.
     if template.contains("now") {
-        prompt(template);
-    } else {
-        either_line_end(template, prompt);
+        accepted(render(template, "one"), template);
+        return;
     }
+    assert_eq!(render(template, "one"), render(template, "another"), "a key made a difference");
+    either_line_end(template, |template| accepted(render(template, "one"), template));
 });
 
-fn prompt(template: &str) -> Option<String> {
+fn render(template: &str, key: &str) -> squad::Result<String> {
     write(&PROJECT.cwd.join("pack/system.md"), template);
-    let pack = accepted(Catalog::new(&PROJECT).find("./pack"), template)?;
+    let pack = Catalog::new(&PROJECT).find("./pack")?;
     let setting = Setting {
         mode: Mode::Edit,
         vars: &Vars::from([("TARGET".to_owned(), "{{.Env.API_KEY}}".to_owned())]),
         languages: &[],
         skills: &[],
-        env: &Env::default().with("CI", "yes").with("API_KEY", SECRET),
+        env: &Env::default().with("CI", "yes").with("API_KEY", key),
     };
-    let prompt = pack.prompt(&pack.manifest.agent, setting);
-    assert!(!format!("{prompt:?}").contains(SECRET) || template.contains(SECRET), "a key leaked");
-    let prompt = accepted(prompt, template)?;
+    let prompt = pack.prompt(&pack.manifest.agent, setting)?;
     assert!(prompt.len() <= MAX_PROMPT_BYTES, "a prompt has {} bytes", prompt.len());
-    Some(prompt)
+    Ok(prompt)
 }
