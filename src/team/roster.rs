@@ -132,7 +132,11 @@ fn member(
         .into_iter()
         .all(|column| row.text(column).eq_ignore_ascii_case(table.table.header.text(column)));
     let is_coordinator = name.eq_ignore_ascii_case("squad") && has_word(&role, "coordinator");
-    if name.is_empty() || written.starts_with('{') || is_header || is_coordinator {
+    if !name.contains(char::is_alphanumeric)
+        || written.starts_with('{')
+        || is_header
+        || is_coordinator
+    {
         return Ok(None);
     }
     let linked = || {
@@ -286,6 +290,11 @@ mod tests {
         assert_eq!(ids(&members), [("zoe", Agent), ("ada", Agent), ("facts", Agent)]);
         assert_eq!((members[0].role.as_str(), members[0].emoji.as_str()), ("API Dev", "🔧"));
         assert_eq!(members[2].folder(), "agents/Facts");
+    }
+
+    #[test]
+    fn marks_alone_are_no_name() {
+        assert!(read("|Name|Role|\n|-|-|\n|(.|Dev|\n", &[]).is_empty());
     }
 
     #[test]

@@ -117,29 +117,41 @@ fn actions(source: &str) -> impl Iterator<Item = Range<usize>> {
 fn rewritten(source: &str) -> Result<String> {
     let (mut text, mut done, mut else_ifs) = (String::new(), 0, 0);
     for (count, action) in (1..).zip(actions(source)) {
-        let (mut parentheses, mut follows_else) = (0, false);
+        let (mut parentheses, mut follows_else, mut has_code) = (0, false, false);
         let calls = TOKEN.replace_all(&source[action.clone()], |token: &Captures| {
             parentheses += usize::from(&token[0] == "(");
             else_ifs += usize::from(follows_else);
+            has_code |= has_character_code(&token[0]);
             follows_else = &token[0] == "else";
             as_function(&token[0])
         });
+        let fault = |what: String| {
+            Error::new(format!("line {}: {what}", text::line_at(source, action.start)))
+        };
+        if has_code {
+            return Err(fault(r"a character code such as \u00e9 is not supported".into())
+                .hint("write the character itself"));
+        }
         for (found, limit, what) in [
             (count, MAX_ACTIONS, "actions"),
             (parentheses, MAX_PARENTHESES, "parentheses in one action"),
             (else_ifs, MAX_ELSE_IFS, "`else if`s"),
         ] {
             if found > limit {
-                let line = text::line_at(source, action.start);
-                return Err(Error::new(format!(
-                    "line {line}: a template has at most {limit} {what}"
-                )));
+                return Err(fault(format!("a template has at most {limit} {what}")));
             }
         }
         text.extend([&source[done..action.start], &calls]);
         done = action.end;
     }
     Ok(text + &source[done..])
+}
+
+/// Whether a quoted string gives a character by its number, which can make the crate panic or
+/// never return. It reads escapes between backticks too.
+fn has_character_code(token: &str) -> bool {
+    let is_code = |escape: &str| escape.starts_with(['x', 'u', 'U', '0', '1', '2', '3']);
+    token.replace(r"\\", "").split('\\').skip(1).any(is_code)
 }
 
 fn as_function(token: &str) -> String {
@@ -272,6 +284,15 @@ mod tests {
             let error = rendered(&source).unwrap_err().to_string();
             assert!(error.starts_with("system.md:") && error.contains(cause), "{error}");
         }
+    }
+
+    #[test]
+    fn a_character_code_is_refused_and_other_escapes_are_not() {
+        for source in [r#"{{"\u00e9aéééé"}}"#, r#"{{"\xéé"}}"#, r"{{'\1éé'}}", r"{{`\u`}}"]
+        {
+            assert!(rendered(source).unwrap_err().to_string().contains("character code"));
+        }
+        assert_eq!(rendered(r#"{{"C:\\users\né"}}"#).unwrap(), "C:\\users\né");
     }
 
     #[test]
