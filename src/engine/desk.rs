@@ -92,7 +92,8 @@ impl Desk {
     /// Git leaves a submodule at its old commit, and staging that would move its link back.
     fn empty_if_submodule(&mut self, path: &str) -> Result<()> {
         let folder = self.root().join(path);
-        if !folder.is_symlink() && folder.join(".git").exists() {
+        // A link at any level of the path could lead to a repository of the user's.
+        if folder.join(".git").exists() && files::real_path(&folder)? == folder {
             files::remove_dir(&folder)?;
             files::create_dir(&folder)?;
             self.needs_setup = true;

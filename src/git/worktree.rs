@@ -56,6 +56,10 @@ impl Repo {
         if self.git_dir == self.common_dir || found.is_ok_and(|it| it.git_dir == self.git_dir) {
             return Ok(());
         }
+        // The `.git` behind a link is another checkout's.
+        if files::real_path(&self.root)? != self.root {
+            return Err(Error::new(format!("{} was replaced by a link", self.root.display())));
+        }
         let link = self.root.join(".git");
         match link.is_dir() {
             true => files::remove_dir(&link)?,

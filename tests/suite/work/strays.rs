@@ -31,6 +31,32 @@ fn an_agent_that_replaces_the_worktrees_repository_keeps_its_work() {
     project.squad(["resume"]).success().says("without its unfinished changes");
 }
 
+#[test]
+fn a_repository_behind_a_link_in_place_of_the_worktree_is_left_alone() {
+    let project = project();
+    project.git(["init", "-q", project.home.join("mine").to_str().unwrap()]);
+    let script = "desk=$PWD; cd; mv $desk moved; ln -s $HOME/mine $desk";
+    one_step(&project, script, &[]).exits(1).says("was replaced by a link");
+    project.squad(["clean", "--force"]).success();
+    assert!(project.home.join("mine/.git/HEAD").is_file());
+}
+
+#[test]
+fn a_repository_behind_a_link_that_another_step_added_is_not_taken_for_a_submodule() {
+    let project = project();
+    project.write("vendor/lib", "a copy\n");
+    project.commit();
+    project.git(["init", "-q", project.home.join("src/lib").to_str().unwrap()]);
+    let script = "if [ $SQUAD_STEP = link ]; then
+            until [ -f $HOME/began ]; do sleep 0.05; done; rm -r vendor; ln -s $HOME/src vendor
+        else
+            touch $HOME/began code
+            until squad log --json | grep -q '\"link\",\"status\":\"done'; do sleep 0.05; done
+        fi";
+    project.squad(pipeline(&project, json!([{"id": "link"}, {"id": "other"}]), script)).success();
+    assert!(project.home.join("src/lib/.git/HEAD").is_file());
+}
+
 const CHECK_OUT: &str = "git submodule update -q --init";
 
 /// A project with the submodule `lib`, and the repository that it comes from.
