@@ -107,12 +107,12 @@ fn fail(session: &Session<'_>, step: StepId, seat: &Seat, error: &Error) -> Resu
     if let Some(desk) = &seat.desk {
         session.warn(Some(&step), format!("its files are still in {}", desk.root().display()))?;
     }
-    let ending = match session.was_interrupted() {
-        true => Ending::new(step, StepStatus::Stopped),
-        false => {
-            Ending { cause: Some(error.with_hints()), ..Ending::new(step, StepStatus::Failed) }
-        }
+    let (status, cause) = match session.was_interrupted() {
+        true => (StepStatus::Stopped, None),
+        false => (StepStatus::Failed, Some(error.with_hints())),
     };
+    let held = session.state(|state| state.step(&step)?.held.clone());
+    let ending = Ending { cause, held, ..Ending::new(step, status) };
     session.record(EventKind::StepEnded(Box::new(ending)))
 }
 

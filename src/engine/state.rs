@@ -277,7 +277,13 @@ impl RunState {
         let step = &mut self.steps[at];
         (step.status, step.ended, step.verdict) = (ending.status, Some(time), ending.verdict);
         (step.reply, step.cause) = (ending.reply.clone(), ending.cause.clone());
-        step.held = ending.held.clone();
+        let was_held = std::mem::replace(&mut step.held, ending.held.clone());
+        // The first warning that names it says that it awaits the hooks, which is no longer so.
+        if let Some(old) = was_held.filter(|old| ending.held.as_ref() != Some(old))
+            && let Some(stale) = self.warnings.iter().position(|text| text.contains(old.short()))
+        {
+            self.warnings.remove(stale);
+        }
         if !matches!(ending.status, StepStatus::Failed | StepStatus::Stopped) {
             step.feedback = None;
         }

@@ -100,6 +100,20 @@ fn work_that_a_hook_refused_reaches_the_branch_only_once_the_hook_passes_it() {
     assert_eq!(code_changes(&project, &run), ["good"]);
     assert_eq!(project.git(["log", "--format=%h", branch(&run), "--", "bad"]), "");
     assert_eq!(project.git(["for-each-ref", "refs/squad/aside"]), "");
+    assert_eq!(run["warnings"], json!([]));
+}
+
+#[test]
+fn work_that_a_hook_refused_is_still_held_after_a_fault_of_git() {
+    let project = project();
+    hook(&project, "pre-commit", "false");
+    one_step(&project, "touch code", &[]).exits(1);
+    // Git cannot record a worktree while a file has the place of this folder.
+    let records = project.root.join(".git/worktrees");
+    std::fs::remove_dir(&records).ok();
+    std::fs::write(&records, "").unwrap();
+    let run = project.squad(["resume", "--json"]).exits(1).says("git worktree").json();
+    assert_eq!(held(&project, &run), "code");
 }
 
 #[test]
