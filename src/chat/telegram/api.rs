@@ -78,6 +78,8 @@ impl Api {
         let base = workspace.config.get(&TELEGRAM_API)?;
         let base = base.trim_end_matches('/');
         let client = reqwest::Client::builder()
+            // After a redirect, it would give the address, and so the token, to the next host.
+            .referer(false)
             .connect_timeout(Duration::from_secs(15))
             .timeout(Duration::from_secs(120));
         Ok(Self {

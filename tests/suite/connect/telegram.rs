@@ -5,6 +5,7 @@ use std::process::Child;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use tiny_http::{Header, Response, Server};
 
 use super::{BUILDER, branch, told, with_checkpoint};
 use crate::support::telegram::{TOKEN, Telegram};
@@ -220,4 +221,19 @@ fn a_report_is_sent_again_after_an_outage_but_not_for_a_receipt_of_an_unknown_sh
     telegram.expect("is done");
     assert!(log(&project).contains("limit of 20 MiB"));
     assert!(!json!(telegram.calls("sendMessage")).to_string().contains("I made"));
+}
+
+#[test]
+fn a_redirect_does_not_take_the_token_along() {
+    let [proxy, other] = [(); 2].map(|()| Server::http("127.0.0.1:0").unwrap());
+    let url = |server: &Server| format!("http://{}", server.server_addr());
+    let project = Project::with_team()
+        .with_env("TELEGRAM_BOT_TOKEN", TOKEN)
+        .with_env("SQUAD_TELEGRAM_API_URL", url(&proxy));
+    let _bot = Bot::start(&project, BUILDER);
+    let next = |server: &Server| server.recv_timeout(Duration::from_secs(60)).unwrap().unwrap();
+    let location = Header::from_bytes("Location", url(&other)).unwrap();
+    next(&proxy).respond(Response::empty(302).with_header(location)).unwrap();
+    let request = next(&other);
+    assert!(request.headers().iter().all(|header| !header.value.as_str().contains(TOKEN)));
 }
