@@ -12,13 +12,13 @@ use super::claim::{Claim, Claims, Subject};
 use super::job::{self, Job};
 use super::note::Note;
 use super::prompt::Prompt;
-use super::record::{Attempt, Mark, Thread};
+use super::record::{Attempt, Mark, Stage, Thread};
 use super::round::{Candidate, Round};
 use super::task::{Case, Errand, Next, Task};
 use super::{Deed, Execution, Report};
 use crate::config::keys::{run, watch};
 use crate::engine::{Options, Run, Start};
-use crate::github::{Body, Issue};
+use crate::github::{Body, Issue, User};
 use crate::process::Cancel;
 use crate::team::Team;
 use crate::{Error, Result};
@@ -255,20 +255,40 @@ impl Round<'_> {
         let place = errand.pull().map_or(number, |pull| pull.number);
         let attempt = Attempt::begin(number, errand, assignee, cap);
         let (mut note, us) = Note::post(self.client, place, attempt, &text)?;
-        match self.budget(shop).allow(number, errand.purpose(), Some(note.id))? {
-            // A watcher that posted just before us may have taken some of what was left.
-            Allowance::Granted(left) => note.attempt.cap = lower(cap, left),
-            Allowance::Refused(reason) => {
-                self.client.delete_comment(note.id)?;
-                return Ok(Entry::Withdrawn(reason));
+        match self.confirm_attempt(shop, &mut note, us.as_ref()) {
+            Ok(None) => Ok(Entry::Stands(note)),
+            Ok(Some(reason)) => Ok(Entry::Withdrawn(reason)),
+            Err(error) => {
+                // No agent has started, so the cap must not stay set aside for the day.
+                if note.attempt.cap.take().is_some() {
+                    note.save(self.client, Stage::Running, &text).ok();
+                }
+                Err(error)
             }
         }
-        if let Some(login) = &note.attempt.assignee {
-            self.client.assign(number, login)?;
-            // A watcher that lost a race to triage may have died before it withdrew its comment.
-            Thread::read(&self.people, number)?.tidy(&self.people, us.as_ref())?;
+    }
+
+    /// Returns the reason if the attempt had to be withdrawn.
+    fn confirm_attempt(
+        &self,
+        shop: &Workshop,
+        Note { id, attempt }: &mut Note,
+        us: Option<&User>,
+    ) -> Result<Option<String>> {
+        match self.budget(shop).allow(attempt.issue, attempt.purpose, Some(*id))? {
+            // A watcher that posted just before us may have taken some of what was left.
+            Allowance::Granted(left) => attempt.cap = lower(attempt.cap, left),
+            Allowance::Refused(reason) => {
+                self.client.delete_comment(*id)?;
+                return Ok(Some(reason));
+            }
         }
-        Ok(Entry::Stands(note))
+        if let Some(login) = &attempt.assignee {
+            self.client.assign(attempt.issue, login)?;
+            // A watcher that lost a race to triage may have died before it withdrew its comment.
+            Thread::read(&self.people, attempt.issue)?.tidy(&self.people, us)?;
+        }
+        Ok(None)
     }
 
     fn budget<'b>(&'b self, shop: &'b Workshop) -> Budget<'b> {

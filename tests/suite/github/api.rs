@@ -206,3 +206,15 @@ fn a_repository_that_has_moved_is_watched_under_its_new_name() {
     github.world().saboteur = Box::new(move |line| (line == "GET /repos/old/r").then(moved));
     github.execute(WORKER, &["--repo", "old/r"]).success().says("#1 revised").says("o/r: ");
 }
+
+#[test]
+fn a_run_that_github_kept_from_starting_holds_none_of_the_days_money() {
+    let github = github();
+    github.assigned("A");
+    github.world().saboteur =
+        Box::new(|line| line.ends_with("/assignees").then(|| Fault::Refuse(400, Vec::new())));
+    github.execute(WORKER, &["--daily-cost", "5"]).says("GitHub answered 400");
+    github.world().saboteur = Box::new(|_| None);
+    github.execute(WORKER, &["--daily-cost", "5"]).success();
+    assert!(github.project.home.join("briefs").exists());
+}
