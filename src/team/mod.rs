@@ -13,6 +13,7 @@ mod recruit;
 mod role;
 mod roster;
 pub mod scan;
+mod scripts;
 pub mod skills;
 mod state;
 mod swap;

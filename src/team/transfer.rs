@@ -3,7 +3,7 @@
 //! The file has Squad's fields, so that Squad can import it, and `files`, which holds every file
 //! of the team's folder exactly. An import uses `files` where there is one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ROSTER, ROUTING, markdown, skills};
+use super::{ROSTER, ROUTING, markdown, scripts, skills};
 use crate::store::Store;
 use crate::store::transaction::Saved;
 use crate::{Error, Result, ResultExt, clock, files, secrets, text};
@@ -43,6 +43,9 @@ pub struct Export {
     /// From all five skill folders.
     skills: Vec<String>,
     files: BTreeMap<String, Content>,
+    /// Those of `files` that can be run.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    scripts: BTreeSet<String>,
     /// Skills from outside the team's folder, by name.
     project_skills: BTreeMap<String, String>,
 }
@@ -85,6 +88,8 @@ impl Export {
             files: all_files(store)?,
             ..Self::default()
         };
+        let is_script = |path: &&String| scripts::is_runnable(&store.dir().join(path));
+        export.scripts = export.files.keys().filter(is_script).cloned().collect();
         for name in ["registry", "policy", "history"] {
             let json = store
                 .read(&format!("casting/{name}.json"))?
@@ -151,6 +156,8 @@ impl Export {
 
     /// Writes the team. With `replace`, a team that is there is first moved aside, whole.
     pub fn import(self, store: &Store, replace: bool, now: Timestamp) -> Result<Imported> {
+        let runnable: Vec<String> =
+            self.scripts.iter().filter(|path| self.files.contains_key(*path)).cloned().collect();
         let mut files = self.into_files()?;
         let redacted = files
             .iter_mut()
@@ -176,7 +183,10 @@ impl Export {
         let written =
             files.into_iter().try_for_each(|(path, bytes)| change.write_bytes(&path, bytes));
         match (written.and_then(|()| change.commit()), previous) {
-            (Ok(()), previous) => Ok(Imported { files: count, redacted, previous }),
+            (Ok(()), previous) => {
+                runnable.iter().try_for_each(|path| scripts::make_runnable(&store.path(path)?))?;
+                Ok(Imported { files: count, redacted, previous })
+            }
             (Err(error), Some(aside)) if !put_back(&aside, store.dir()) => {
                 Err(error.hint(format!("the previous team is in {}", aside.display())))
             }
@@ -362,6 +372,24 @@ mod tests {
         let (_folder, copy) =
             import(json!(Export::of(&store, Timestamp::UNIX_EPOCH).unwrap())).unwrap();
         assert_eq!(skills::list(&copy).unwrap()[0].body, "how");
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_script_stays_runnable_and_no_other_file_becomes_so() {
+        let files = [("skills/s/run.sh", "true"), ("../outside.sh", "true")];
+        let (_folder, store, _) = Team::sample(&[("Ada", "Lead")], &files);
+        let runnable = || {
+            [files[0].0, files[1].0, ROSTER]
+                .map(|path| store.dir().join(path))
+                .map(|file| scripts::is_runnable(&file))
+        };
+        scripts::make_runnable(&store.dir().join(files[0].0)).unwrap();
+        let json = json!(Export::of(&store, Timestamp::UNIX_EPOCH).unwrap());
+        let mut export: Export = serde_json::from_value(json).unwrap();
+        export.scripts.insert(files[1].0.into());
+        export.import(&store, true, Timestamp::UNIX_EPOCH).unwrap();
+        assert_eq!(runnable(), [true, false, false]);
     }
 
     #[test]

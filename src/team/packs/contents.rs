@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
-#[cfg(unix)]
-use std::{fs::Permissions, os::unix::fs::PermissionsExt};
 
 use regex::Regex;
 use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 
 use super::MANIFEST;
-use crate::team::replace_folder;
+use crate::team::{replace_folder, scripts};
 use crate::{Error, Result, ResultExt, files, text};
 
 pub const INCLUDES: &str = "_includes/";
@@ -47,7 +45,6 @@ pub struct Contents {
     files: BTreeMap<String, Vec<u8>>,
     bytes: usize,
     /// The files that can be run.
-    #[cfg(unix)]
     scripts: Vec<String>,
 }
 
@@ -78,8 +75,7 @@ impl Contents {
             if real.is_file() {
                 let bytes = files::read_bytes(&real)?.unwrap_or_default();
                 contents.insert(&files::slashed(path), bytes).on("read the pack in", dir)?;
-                #[cfg(unix)]
-                if real.metadata().is_ok_and(|file| file.permissions().mode() & 0o100 != 0) {
+                if scripts::is_runnable(&real) {
                     contents.scripts.push(files::slashed(path));
                 }
             }
@@ -145,14 +141,7 @@ impl Contents {
     /// Makes `dir` hold these files and no others, or removes it if there are none.
     pub fn write(&self, dir: &Path) -> Result<()> {
         replace_folder(dir, &self.files)?;
-        #[cfg(unix)]
-        for path in self.scripts.iter().map(|script| dir.join(script)) {
-            let mode = path.metadata().on("read", &path)?.permissions().mode();
-            // Whoever may read it may run it.
-            let runnable = Permissions::from_mode(mode | (mode & 0o444) >> 2);
-            std::fs::set_permissions(&path, runnable).on("write", &path)?;
-        }
-        Ok(())
+        self.scripts.iter().try_for_each(|path| scripts::make_runnable(&dir.join(path)))
     }
 }
 
