@@ -87,8 +87,7 @@ impl Setting {
         let literal = serde_json::from_str::<Value>(text).ok();
         let readings = match &literal {
             // As a list of one, nothing would be a gate that always passes.
-            _ if text.trim().is_empty() => vec![Value::Null, json!([]), json!({})],
-            Some(Value::Null) => vec![Value::Null, json!([]), json!({})],
+            _ if matches!(text.trim(), "" | "null") => vec![Value::Null, json!([]), json!({})],
             Some(value) => vec![value.clone(), json!(text), json!([value]), json!([text])],
             None => vec![json!(text), json!([text])],
         };

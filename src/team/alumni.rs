@@ -1,14 +1,12 @@
 //! Retires members and brings them back. Their files and routes wait under `agents/_alumni/`.
 
-use std::ops::Range;
-
 use serde::Serialize;
 
 use super::markdown::{self, Document, Row, Table, has_word};
 use super::{Member, ROSTER, ROUTING, Recruit, Team, name_key, preset, roster};
 use crate::store::Store;
 use crate::store::transaction::Transaction;
-use crate::{Error, Result, config};
+use crate::{Error, Result, config, text};
 
 const ALUMNI: &str = "agents/_alumni";
 const REGISTRY: &str = "casting/registry.json";
@@ -88,19 +86,20 @@ fn move_rows(
     chosen: impl Fn(&Row) -> bool,
 ) -> Result<()> {
     let text = change.read(from)?.unwrap_or_default();
-    let (mut kept, mut spans) = (change.read(to)?.unwrap_or_default(), Vec::new());
+    let (mut kept, mut cuts) = (change.read(to)?.unwrap_or_default(), Vec::new());
     for table in &Document::parse(&text).tables {
         let rows: Vec<&Row> = table.rows.iter().filter(|row| chosen(row)).collect();
         if !rows.is_empty() {
             kept += &format!("{}{}\n", header(table), lines(&text, rows.iter().copied()));
-            spans.extend(rows.iter().map(|row| row.span.clone()));
+            cuts.extend(rows.iter().map(|row| (row.span.clone(), "")));
         }
     }
-    if spans.is_empty() {
+    if cuts.is_empty() {
         return Ok(());
     }
     change.write_moved(to, &kept)?;
-    change.write_moved(from, &without(&text, spans))
+    text::join_overlaps(&mut cuts);
+    change.write_moved(from, &text::spliced(&text, cuts))
 }
 
 /// Brings back the files of the retired member whose name `recruit` has, if there is one.
@@ -155,17 +154,6 @@ fn header(table: &Table) -> String {
 
 fn lines<'a>(text: &str, rows: impl IntoIterator<Item = &'a Row>) -> String {
     rows.into_iter().map(|row| format!("{}\n", text[row.span.clone()].trim_end())).collect()
-}
-
-fn without(text: &str, mut spans: Vec<Range<usize>>) -> String {
-    spans.sort_by_key(|span| span.start);
-    spans.dedup();
-    let (mut rest, mut done) = (String::new(), 0);
-    for span in spans {
-        rest += &text[done..span.start];
-        done = span.end;
-    }
-    rest + &text[done..]
 }
 
 /// Keeps Squad's casting registry true, where the team has one that lists this name.
