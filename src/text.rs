@@ -57,7 +57,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         (c.is_control() && !matches!(c, '\n' | '\t'))
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    if !text.contains(acts) {
+    // Most lines are plain ASCII, which is far quicker to check without decoding it.
+    let is_plain =
+        |line: &&str| line.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if !text.split('\n').filter(|line| !is_plain(line)).any(|line| line.contains(acts)) {
         return text.into();
     }
     // By line, so that a sequence which never ends cannot hide the rest of the text.
