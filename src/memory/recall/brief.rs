@@ -277,8 +277,9 @@ impl<'a> Draft<'a> {
 }
 
 fn core_context(core: &[Document]) -> String {
-    let part = |document: &Document| match document.title.to_lowercase().contains("core context") {
-        true => document.body.to_owned(),
+    let part = |document: &Document| match document.title().to_lowercase().contains("core context")
+    {
+        true => document.body().to_owned(),
         false => document.in_full(),
     };
     clean(&core.iter().map(part).collect::<String>())

@@ -23,14 +23,12 @@ pub enum Kind {
     Skill,
 }
 
+/// There can be a million of these, so it holds only what every ranking reads.
 #[derive(Clone, Copy)]
 pub struct Document<'a> {
     pub kind: Kind,
-    pub title: &'a str,
     /// All of it, as the file has it.
     pub text: &'a str,
-    /// Without its heading. A note has none, and its title is then only its first words.
-    pub body: &'a str,
     pub has_heading: bool,
     pub pinned: bool,
     pub superseded: bool,
@@ -102,9 +100,7 @@ impl<'a> Document<'a> {
     fn of_entry(entry: Entry<'a>, date: Option<Date>) -> Self {
         Self {
             kind: kind_of(entry.place()),
-            title: entry.title(),
             text: entry.text(),
-            body: entry.body(),
             has_heading: entry.has_heading(),
             pinned: entry.is_pinned(),
             superseded: entry.is_superseded(),
@@ -116,33 +112,50 @@ impl<'a> Document<'a> {
     /// `None` for a heading with nothing under it.
     fn of_block(file: &'a entry::Document, block: &Block) -> Option<Self> {
         let text = file.text_of(block).trim_start();
-        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
-        let heading = heading_of(first).map(|(_, title)| title);
-        let body = if heading.is_some() { rest } else { text };
-        body.contains(char::is_alphanumeric).then(|| Self {
+        let document = Self {
             kind: kind_of(file.place()),
-            title: heading.unwrap_or(first),
             text,
-            body,
-            has_heading: heading.is_some(),
+            has_heading: heading_of(first_line(text)).is_some(),
             pinned: false,
             superseded: false,
             date: None,
             origin: Origin::Frame(file.place(), block.line),
-        })
+        };
+        document.body().contains(char::is_alphanumeric).then_some(document)
     }
 
     pub fn of_skill(skill: &'a Skill) -> Self {
         Self {
             kind: Kind::Skill,
-            title: &skill.description,
             text: &skill.body,
-            body: &skill.body,
             has_heading: true,
             pinned: false,
             superseded: false,
             date: None,
             origin: Origin::Skill(skill),
+        }
+    }
+
+    /// A note has no heading, and its title is then only its first words.
+    pub fn title(&self) -> &'a str {
+        match self.origin {
+            Origin::Entry(entry) => entry.title(),
+            Origin::Skill(skill) => &skill.description,
+            Origin::Frame(..) => {
+                let line = first_line(self.text);
+                heading_of(line).map_or(line, |(_, title)| title)
+            }
+        }
+    }
+
+    /// Without its heading.
+    pub fn body(&self) -> &'a str {
+        match self.origin {
+            Origin::Entry(entry) => entry.body(),
+            Origin::Frame(..) if self.has_heading => {
+                self.text.split_once('\n').map_or("", |(_, rest)| rest)
+            }
+            Origin::Frame(..) | Origin::Skill(_) => self.text,
         }
     }
 
@@ -186,14 +199,14 @@ impl<'a> Document<'a> {
     /// Whether it is a decision that `member` made.
     pub fn is_by(&self, member: &Member) -> bool {
         let decision = self.entry().filter(Entry::is_decision);
-        decision.is_some_and(|entry| entry.author().unwrap_or(self.title).contains(&member.name))
+        decision.is_some_and(|entry| entry.author().unwrap_or(self.title()).contains(&member.name))
     }
 
     /// At least one. It is empty where the title says it all, as the header quotes that.
     pub fn passages(&self) -> Vec<Passage<'a>> {
-        let mut passages = passage::split(self.body);
+        let mut passages = passage::split(self.body());
         if passages.is_empty() {
-            let text = if self.has_heading { "" } else { self.body.trim() };
+            let text = if self.has_heading { "" } else { self.body().trim() };
             passages.push(Passage {
                 text,
                 form: Form::Prose,
@@ -207,8 +220,8 @@ impl<'a> Document<'a> {
 
     /// The line that a quotation from it begins with. A member's own notes need none.
     pub fn header(&self) -> String {
-        let mut title = text::headline(self.title, LONGEST_TITLE);
-        title.extend(cues::withdrawal(self.body).map(|status| format!(" ({status})")));
+        let mut title = text::headline(self.title(), LONGEST_TITLE);
+        title.extend(cues::withdrawal(self.body()).map(|status| format!(" ({status})")));
         match self.origin {
             Origin::Entry(entry) if self.has_heading => format!("## {title} [{}]\n", entry.id()),
             Origin::Entry(entry) if entry.is_decision() => format!("## [{}]\n", entry.id()),
@@ -220,7 +233,7 @@ impl<'a> Document<'a> {
 
     /// All of it, under its header.
     pub fn in_full(&self) -> String {
-        let body = text::unix_lines(self.body);
+        let body = text::unix_lines(self.body());
         let body = body.trim().trim_end_matches("\n---").trim_end();
         format!("{}{body}\n\n", self.header().trim_start())
     }
@@ -239,7 +252,7 @@ impl<'a> Document<'a> {
             id,
             kind: self.kind,
             title: text::headline(
-                self.skill().map_or(self.title, |skill| &skill.name),
+                self.skill().map_or(self.title(), |skill| &skill.name),
                 LONGEST_TITLE,
             ),
             path,
@@ -250,6 +263,10 @@ impl<'a> Document<'a> {
             superseded: self.superseded,
         }
     }
+}
+
+fn first_line(text: &str) -> &str {
+    text.split_once('\n').map_or(text, |(first, _)| first)
 }
 
 fn kind_of(place: &Place) -> Kind {

@@ -43,7 +43,7 @@ pub fn render<'a>(pins: impl IntoIterator<Item = &'a Document<'a>>) -> String {
     let mut seen = FxHashSet::default();
     for pin in pins {
         let quoted = passage::quote(&pin.passages());
-        if seen.insert((fingerprint(pin.title), fingerprint(&quoted))) {
+        if seen.insert((fingerprint(pin.title()), fingerprint(&quoted))) {
             text += &pin.header();
             text += &quoted;
         }

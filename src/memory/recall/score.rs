@@ -93,7 +93,7 @@ pub struct Scan {
 impl Scan {
     pub fn new(documents: &[Document], query: &Query) -> Self {
         let entries = count(query, documents.par_iter().map(|document| document.text));
-        let titles = count(query, documents.par_iter().map(|document| document.title));
+        let titles = count(query, documents.par_iter().map(|document| document.title()));
         let term_weights = entries.term_weights();
         Self {
             entries: entries.scores(WHOLE, &term_weights),
@@ -107,7 +107,7 @@ impl Scan {
         let scores =
             self.entries.iter().zip(&self.titles).map(|(entry, title)| entry + TITLE_SHARE * title);
         let mut ranking: Vec<_> = scores.enumerate().collect();
-        ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranking.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         ranking
     }
 
@@ -203,7 +203,7 @@ fn cut<'a>(document: &'a Document<'a>, signals: Signals, member: Option<&Member>
     let own = f32::from(member.is_some_and(|member| document.is_by(member)));
     let size = (passages.len() as f32).ln();
     let score = |passage: Passage<'a>| {
-        let terms = terms(if passage.text.is_empty() { document.title } else { passage.text });
+        let terms = terms(if passage.text.is_empty() { document.title() } else { passage.text });
         let rule = cues::rule_likeness(&passage, terms.len());
         Scored { passage, terms, signals: Signals { rule, own, size, ..signals } }
     };
@@ -268,7 +268,7 @@ fn feed_back(candidates: &mut [Candidate]) {
 
 /// Each of the candidate's terms with the logarithm of its count.
 fn term_counts(candidate: &Candidate) -> Vec<(Term, f32)> {
-    let mut terms = terms(candidate.document.title);
+    let mut terms = terms(candidate.document.title());
     candidate.passages.iter().for_each(|scored| terms.extend(&scored.terms));
     terms.sort_unstable();
     terms.chunk_by(Term::eq).map(|uses| (uses[0], (uses.len() as f32).ln_1p())).collect()

@@ -77,7 +77,7 @@ pub fn search(store: &Store, text: &str, limit: usize) -> Result<Vec<Hit>> {
 
 fn hit(store: &Store, document: &Document, query: &Query, scan: &Scan, longest: usize) -> Hit {
     // Before any cut, which could leave half of a secret unrecognised.
-    let printable = text::printable(document.body);
+    let printable = text::printable(document.body());
     let body = secrets::redact(&printable);
     let passages = passage::split(&body);
     let mut best: Vec<(usize, f32)> =

@@ -161,7 +161,7 @@ fn priorities(candidate: &Candidate) -> Vec<(f32, usize)> {
 
     let document = candidate.document;
     let header =
-        HEADER_BYTES + if document.has_heading { document.title.len().min(100) } else { 0 };
+        HEADER_BYTES + if document.has_heading { document.title().len().min(100) } else { 0 };
     let (mut group, mut group_odds, mut group_bytes) = (0, 0.0, header as f32);
     while let Some(&(_, index)) =
         priorities.get(group).filter(|(own, _)| *own >= group_odds / group_bytes)
