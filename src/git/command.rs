@@ -167,18 +167,7 @@ impl Output {
     pub fn into_error(self, verb: &str) -> Error {
         let said = format!("{}\n{}", self.stderr.trim(), String::from_utf8_lossy(&self.stdout));
         let said = text::abridge(said.trim().trim_start_matches("fatal: "), ERROR_BYTES);
-        let error = Error::new(format!("`git {verb}` failed: {said}"));
-        // `git config` treats a repository that it distrusts as none, and does not say why.
-        match ["inside a git repository", "not in a git directory"]
-            .iter()
-            .any(|it| said.contains(it))
-        {
-            true => error.hint(
-                "if another user owns this repository, Git distrusts it; \
-                 `git config --global --add safe.directory FOLDER` allows it",
-            ),
-            false => error,
-        }
+        Error::new(format!("`git {verb}` failed: {said}"))
     }
 }
 

@@ -107,7 +107,10 @@ impl<'a> Driver<'a> {
         let present = files::read_optional(&Self::rules_file(repo))?.unwrap_or_default();
         let rules = MERGED.iter().map(|pattern| format!("**/{name}/{pattern} merge=squad\n"));
         let missing_rules = rules.filter(|rule| !present.contains(rule.trim_end())).collect();
-        let configured = repo.git(["config", "--local", DRIVER_KEY]).optional()?;
+        let configured = repo.git(["config", "--local", DRIVER_KEY]).optional();
+        // `config` treats a repository that Git distrusts as none. Any other command says why.
+        let configured = configured
+            .or_else(|error| repo.git(["rev-parse", "--git-dir"]).run().and(Err(error)))?;
         Ok(Self {
             repo,
             has_command: configured.as_ref() == Some(&command),

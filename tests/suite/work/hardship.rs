@@ -38,7 +38,7 @@ fn with_no_identity_it_refuses_before_any_agent_starts() {
 #[test]
 fn in_a_repository_that_git_distrusts_it_says_how_to_trust_it() {
     let project = project().with_env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
-    project.squad(["init"]).says("safe.directory");
+    project.squad(["init"]).exits(1).says("dubious ownership").says("safe.directory");
     one_step(&project, "touch $HOME/started", &[]).exits(1).says("safe.directory");
     assert!(!project.home.join("started").exists());
 }
