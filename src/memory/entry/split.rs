@@ -40,7 +40,6 @@ pub fn split(text: &str, dialect: Dialect) -> Vec<Block> {
         at += splitter.step(at, shape);
     }
     splitter.end_block_at(text.len());
-    splitter.blocks.retain(|block| !block.range().is_empty());
     splitter.blocks
 }
 
@@ -96,6 +95,7 @@ impl<'a> Splitter<'a> {
     fn begin(&mut self, at: usize, kind: Kind, open: Open) {
         let start = self.lines.line(at).start;
         self.end_block_at(start);
+        self.blocks.pop_if(|last| last.range().is_empty());
         self.blocks.push(Block::new(start..start, at + 1, kind));
         self.open = open;
     }

@@ -122,7 +122,8 @@ fn a_marker_keeps_words_that_this_version_does_not_know() {
 
 #[test]
 fn a_file_with_too_many_entries_is_whole_but_refused() {
-    let text = "- a\n".repeat(MOST_BLOCKS + 10);
+    let index = format!("{}\n{}\n", marks::INDEX_START, marks::INDEX_END);
+    let text = index + &"- a\n".repeat(MOST_BLOCKS + 10);
     let log = parse("decisions.md", &text);
     assert_eq!(log.blocks().last().unwrap().range().end, text.len());
     assert!(log.check_size().unwrap_err().to_string().contains("limit of 1,000,000 entries"));
