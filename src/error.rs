@@ -95,6 +95,11 @@ impl<T, E: std::error::Error + 'static> ResultExt<T> for Result<T, E> {
     }
 }
 
+/// Of a network's error, only this says anything that a person can act on.
+pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
 fn remedy(error: &io::Error) -> Option<&'static str> {
     use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
     match error.kind() {

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::limits;
 use crate::clock::Span;
+use crate::error::root_cause;
 use crate::process::Cancel;
 use crate::sync::lock;
 use crate::{Error, Result, ResultExt, text};
@@ -288,9 +289,7 @@ fn too_long(request: &Request<'_>) -> Error {
     Error::new(format!("GitHub's answer to {request} is over the limit of {limit} MiB"))
 }
 
-/// Only the root cause says anything that a person can act on.
-fn unreachable_api(error: &(dyn std::error::Error + 'static)) -> Error {
-    let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-    Error::new(format!("cannot reach GitHub: {}", text::headline(&root.to_string(), 300)))
+fn unreachable_api(error: &dyn std::error::Error) -> Error {
+    Error::new(format!("cannot reach GitHub: {}", text::headline(&root_cause(error), 300)))
         .hint("check the network, and GITHUB_API_URL if it is set")
 }

@@ -10,6 +10,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::config::keys::chat::{TELEGRAM_API, TELEGRAM_TOKEN};
+use crate::error::root_cause;
 use crate::process::Cancel;
 use crate::{Error, Result, ResultExt, Workspace, secrets, text};
 
@@ -163,9 +164,9 @@ impl Api {
     /// Ends early if the chat is stopped.
     fn exchange(&self, request: RequestBuilder) -> Result<(StatusCode, Vec<u8>)> {
         let read = async {
-            let mut response = request.send().await.map_err(root_cause)?;
+            let mut response = request.send().await.map_err(network_error)?;
             let mut body = Vec::new();
-            while let Some(chunk) = response.chunk().await.map_err(root_cause)? {
+            while let Some(chunk) = response.chunk().await.map_err(network_error)? {
                 body.extend_from_slice(&chunk);
                 if body.len() > MAX_REPLY_BYTES {
                     return Err(Error::new("the answer is over the limit of 20 MiB"));
@@ -184,11 +185,6 @@ impl Api {
 }
 
 /// Without the address, which holds the token.
-fn root_cause(error: reqwest::Error) -> Error {
-    let error = error.without_url();
-    let mut root: &dyn std::error::Error = &error;
-    while let Some(cause) = root.source() {
-        root = cause;
-    }
-    Error::new(root)
+fn network_error(error: reqwest::Error) -> Error {
+    Error::new(root_cause(&error.without_url()))
 }

@@ -11,6 +11,7 @@ use genai::{ModelIden, ServiceTarget};
 use http::HeaderMap;
 use jiff::Timestamp;
 
+use crate::error::root_cause;
 use crate::process::Cancel;
 use crate::runtime::executor;
 use crate::runtime::fault::{Cause, Fault};
@@ -122,9 +123,8 @@ impl<'a> Client<'a> {
             ChatResponse, HttpError, Internal, WebAdapterCall, WebModelCall, WebStream,
         };
         use genai::webc::Error::{Reqwest, ResponseFailedStatus};
-        let unreachable = |cause: &(dyn std::error::Error + 'static)| {
-            let root =
-                std::iter::successors(Some(cause), |cause| cause.source()).last().unwrap_or(cause);
+        let unreachable = |cause: &dyn std::error::Error| {
+            let root = root_cause(cause);
             Fault {
                 cause: Cause::Outage,
                 ..Fault::new(None, &format!("no answer from {}: {root}", self.provider.url))
