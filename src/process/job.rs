@@ -68,16 +68,16 @@ impl Job {
     pub fn spawn(mut command: Command) -> Result<Self> {
         let mark = Mark::unique();
         command.env(mark.name(), Mark::VALUE);
-        Self::start(command, mark)
+        Self::start(command, Some(mark))
     }
 
     /// Like [`Self::spawn`], for a command whose daemons serve the user and must outlive it. Git has
     /// those: its garbage collector, its credential cache, and a shared SSH connection.
     pub fn spawn_sparing_daemons(command: Command) -> Result<Self> {
-        Self::start(command, Mark::unique())
+        Self::start(command, None)
     }
 
-    fn start(mut command: Command, mark: Mark) -> Result<Self> {
+    fn start(mut command: Command, mark: Option<Mark>) -> Result<Self> {
         let program = command.get_program().to_string_lossy().into_owned();
         let start = || {
             let (stdin, stdout, stderr) = (std::io::pipe()?, std::io::pipe()?, std::io::pipe()?);

@@ -16,9 +16,9 @@ use super::{Cancel, Mark, procfs};
 use crate::Env;
 
 const SHELL: &str = "/bin/sh";
-/// `$1` is the mark. A process may start another between the look and the signal.
+/// `$1` is the mark, if there is one. A process may start another between the look and the signal.
 const GUARDIAN: &str = r#"trap '' TERM INT HUP; read _; kill -TERM 0; sleep 1
-for look in 1 2 3; do
+[ -n "$1" ] && for look in 1 2 3; do
     for file in $(grep -lszxF "$1" /proc/[0-9]*/environ); do
         file=${file%/*}; kill -KILL "${file##*/}"
     done
@@ -52,13 +52,16 @@ pub fn spawn_detached(mut command: Command) -> io::Result<Child> {
 pub struct Tree {
     child: Child,
     guardian: Option<Child>,
-    mark: Mark,
+    mark: Option<Mark>,
 }
 
 impl Tree {
-    pub fn spawn(mut command: Command, mark: Mark) -> io::Result<Self> {
-        let mut guardian =
-            script(GUARDIAN).arg(mark.variable()).stdin(Stdio::piped()).process_group(0).spawn()?;
+    pub fn spawn(mut command: Command, mark: Option<Mark>) -> io::Result<Self> {
+        let mut guardian = script(GUARDIAN)
+            .args(mark.as_ref().map(Mark::variable))
+            .stdin(Stdio::piped())
+            .process_group(0)
+            .spawn()?;
         match command.process_group(Pid::from_child(&guardian).as_raw_pid()).spawn() {
             Ok(child) => Ok(Self { child, guardian: Some(guardian), mark }),
             Err(error) => guardian.kill().and_then(|()| guardian.wait()).and(Err(error)),
@@ -76,13 +79,14 @@ impl Tree {
         self.ask_to_end(group);
         self.child.kill().ok();
         kill_process_group(group, Signal::KILL).ok();
-        self.mark.kill_all();
+        self.mark.iter().for_each(Mark::kill_all);
         self.child.wait().ok();
         guardian.wait().ok();
     }
 
     fn ask_to_end(&mut self, group: Pid) {
-        let mut roots = procfs::with_variable(&self.mark.variable());
+        let marked = self.mark.iter().flat_map(|mark| procfs::with_variable(&mark.variable()));
+        let mut roots: Vec<_> = marked.collect();
         roots.extend(self.is_running().then(|| Pid::from_child(&self.child)));
         let family = procfs::families(roots);
         kill_process_group(group, Signal::TERM).ok();

@@ -33,7 +33,7 @@ pub struct Tree(Box<dyn ChildWrapper>);
 
 impl Tree {
     /// No process can leave a job object, so there is no need to look for the mark.
-    pub fn spawn(command: Command, _mark: Mark) -> io::Result<Self> {
+    pub fn spawn(command: Command, _mark: Option<Mark>) -> io::Result<Self> {
         CommandWrap::from(command).wrap(KillOnDrop).wrap(JobObject).spawn().map(Self)
     }
 
