@@ -3,7 +3,7 @@
 use std::fmt;
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value};
 
 use super::{FILE, keys};
@@ -66,15 +66,15 @@ impl Document {
         let tree = CstRootNode::parse(source, &ParseOptions::default()).context(&self.label)?;
         let mut object = tree.object_value_or_set();
         for parent in parents {
-            object = object.object_value_or_create(parent).ok_or_else(|| {
+            let inner = match properties_named(&object, parent).pop() {
+                Some(property) => property.object_value(),
+                None => object.object_value_or_create(parent),
+            };
+            object = inner.ok_or_else(|| {
                 Error::new(format!("{}: `{parent}` is not an object", self.label))
             })?;
         }
-        // Of a key that is written twice, the last counts.
-        let mut written: Vec<_> = object.properties();
-        written.retain(|property| {
-            property.name().is_some_and(|name| name.decoded_value().is_ok_and(|name| name == *last))
-        });
+        let written = properties_named(&object, last);
         match (value, written.last()) {
             (Some(value), Some(property)) => property.set_value(json_node(&value)),
             (Some(value), None) => drop(object.append(last, json_node(&value))),
@@ -107,6 +107,15 @@ impl fmt::Display for Document {
 
 fn entry<'a>(object: &'a Map<String, Value>, name: &str) -> Option<(&'a String, &'a Value)> {
     object.get_key_value(name).or_else(|| object.iter().find(|(key, _)| keys::is_same(key, name)))
+}
+
+/// Of a key that is written twice, the last counts.
+fn properties_named(object: &CstObject, key: &str) -> Vec<CstObjectProp> {
+    let mut found = object.properties();
+    found.retain(|property| {
+        property.name().is_some_and(|name| name.decoded_value().is_ok_and(|name| name == key))
+    });
+    found
 }
 
 /// `value` as the editor of JSON text takes it.
@@ -153,6 +162,10 @@ mod tests {
         assert_eq!(settings.get("jobs"), Some(&json!(3)));
         settings.set("jobs", None).unwrap();
         assert_eq!(settings.get("jobs"), None);
+
+        let mut settings = document(r#"{"watch": {"interval": 1}, "watch": {"interval": 2}}"#);
+        settings.set("watch.interval", Some(json!(3))).unwrap();
+        assert_eq!(settings.get("watch.interval"), Some(&json!(3)));
     }
 
     #[test]
