@@ -88,6 +88,18 @@ impl Host {
         })
     }
 
+    /// Refuses a link to one host while `GH_HOST` names another, which may well have a repository of
+    /// the same name.
+    pub(super) fn check_typed(env: &Env, typed: &str) -> Result<()> {
+        match env.get("GH_HOST").filter(|set| !set.eq_ignore_ascii_case(typed)) {
+            Some(set) => {
+                Err(Error::new(format!("the repository is on {typed}, and GH_HOST is {set}"))
+                    .hint(format!("set GH_HOST={typed}, or name the repository as OWNER/NAME")))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// The host as people and Git name it.
     pub fn name(&self) -> &str {
         let host = self.api.host_str().unwrap_or_default();
@@ -186,6 +198,15 @@ mod tests {
     fn a_remote_cannot_draw_the_token_to_its_host() {
         let error = Host::find(&Env::default(), Some("forge.test")).unwrap_err();
         assert!(error.with_hints().contains("GH_HOST=forge.test"));
+    }
+
+    #[test]
+    fn a_link_to_another_host_than_the_one_set_is_refused() {
+        let env = Env::default().with("GH_HOST", "Git.test");
+        assert_eq!(Host::check_typed(&env, "git.test"), Ok(()));
+        assert!(
+            Host::check_typed(&env, "github.com").unwrap_err().to_string().contains("Git.test")
+        );
     }
 
     #[test]

@@ -48,7 +48,10 @@ impl Client {
     pub fn connect(ws: &Workspace, repo: Option<&str>) -> Result<Self> {
         let (remote_host, repo) = match repo {
             Some(typed) => match RepoName::in_remote(typed) {
-                Some((host, repo)) => (Some(host), repo),
+                Some((host, repo)) => {
+                    Host::check_typed(&ws.env, &host)?;
+                    (Some(host), repo)
+                }
                 None => (None, typed.parse()?),
             },
             None => Self::own_repository(ws)?,
