@@ -73,6 +73,7 @@ pub fn create(
     origin: Origin,
 ) -> Result<Skill> {
     let name = text::slug(title, MAX_NAME_BYTES);
+    let others = other_fields(text::front_matter(body).0.unwrap_or_default());
     let Skill { description: own, body, .. } = parse(String::new(), String::new(), body);
     let description = description.map_or(own, one_line);
     if name.is_empty() || description.is_empty() {
@@ -92,10 +93,25 @@ pub fn create(
     let heading =
         if body.starts_with("# ") { String::new() } else { format!("# {}\n\n", one_line(title)) };
     let text = format!(
-        "---\nname: {name}\ndescription: {quoted}\nconfidence: {confidence}\nsource: {source}\n---\n\n{heading}{body}"
+        "---\nname: {name}\ndescription: {quoted}\nconfidence: {confidence}\nsource: {source}\n{others}---\n\n{heading}{body}"
     );
     store.add(&format!("skills/{name}/SKILL.md"), &format!("{}\n", text.trim_end()))?;
     find(store, &name)
+}
+
+/// The lines of front matter that [`create`] keeps, such as `allowed-tools`. The flag of a slash
+/// command would hide the new skill.
+fn other_fields(front_matter: &str) -> String {
+    let mut is_ours = false;
+    let is_kept = |line: &&str| {
+        if line.starts_with(char::is_alphanumeric) {
+            let ours =
+                ["name:", "description:", "confidence:", "source:", "disable-model-invocation:"];
+            is_ours = ours.iter().any(|key| line.to_lowercase().starts_with(key));
+        }
+        !is_ours
+    };
+    front_matter.lines().filter(is_kept).map(|line| format!("{line}\n")).collect()
 }
 
 /// The names and relative paths of `NAME/SKILL.md` and `NAME.md`. Links are not followed.
@@ -164,6 +180,22 @@ fn one_line(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_skill_made_from_a_whole_file_keeps_its_other_fields() {
+        let (_folder, store) = Store::sample(&[]);
+        let file =
+            "---\ndescription: >\n  Back off\nallowed-tools:\n  - Read\nname: old\n---\nBody";
+        assert_eq!(
+            create(&store, "Retries", None, file, Origin::Written).unwrap().description,
+            "Back off"
+        );
+        let text = store.read("skills/retries/SKILL.md").unwrap().unwrap();
+        assert!(
+            text.contains("manual\nallowed-tools:\n  - Read\n---\n") && !text.contains("old"),
+            "{text}"
+        );
+    }
 
     #[test]
     fn the_teams_skill_hides_another_tools_and_every_layout_is_read() {
