@@ -21,6 +21,8 @@ const TITLE_SHARE: f32 = 0.3;
 
 /// How many of the best documents say what the task is about, in the team's own words.
 const FEEDBACK_DOCUMENTS: usize = 5;
+/// An entry has shown what it is about by then, however long it goes on.
+const FEEDBACK_TERMS: usize = 20_000;
 
 /// The evidence for one passage. The matches are shares of the best match, from 0 to 1.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -269,7 +271,7 @@ fn feed_back(candidates: &mut [Candidate]) {
 /// Each of the candidate's terms with the logarithm of its count.
 fn term_counts(candidate: &Candidate) -> Vec<(Term, f32)> {
     let mut terms = terms(candidate.document.title());
-    candidate.passages.iter().for_each(|scored| terms.extend(&scored.terms));
+    terms.extend(candidate.passages.iter().flat_map(|scored| &scored.terms).take(FEEDBACK_TERMS));
     terms.sort_unstable();
     terms.chunk_by(Term::eq).map(|uses| (uses[0], (uses.len() as f32).ln_1p())).collect()
 }
