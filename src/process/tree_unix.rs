@@ -40,7 +40,10 @@ fn script(text: &str) -> Command {
 }
 
 pub fn folder_remover(folder: &Path) -> Command {
-    let mut command = script(r#"exec rm -rf -- "$1""#);
+    // Some tools, such as Go, leave folders that not even their owner may write to.
+    let mut command = script(
+        r#"rm -rf -- "$1" || { find "$1" -type d -exec chmod u+rwx {} ';'; rm -rf -- "$1"; }"#,
+    );
     command.arg(folder);
     command
 }
