@@ -116,7 +116,10 @@ fn dispatch(command: Command, cx: &Context) -> Result<Exit> {
     match command {
         Command::Team(command) => command.run(cx),
         Command::Work(command) => command.run(cx),
-        Command::Recall(command) => command.run(cx),
+        Command::Recall(command) => {
+            work_on_this_thread();
+            command.run(cx)
+        }
         Command::Memory(command) => command.run(cx),
         Command::Review(command) => command.run(cx),
         Command::Github(command) => command.run(cx),
@@ -124,6 +127,16 @@ fn dispatch(command: Command, cx: &Context) -> Result<Exit> {
         Command::Agents(command) => command.run(cx),
         Command::Completions(args) => completions::run(args),
     }
+}
+
+/// Makes this thread one of Rayon's, for a command that starts no threads of its own. Otherwise it
+/// sleeps through each parallel stage, and waking it takes about as long as a stage does.
+fn work_on_this_thread() {
+    // A team's files are too few to repay starting more.
+    const MOST_THREADS: usize = 8;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    // It fails only if the pool has started already, which serves as well.
+    rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global().ok();
 }
 
 /// Reads a flag's `KEY=VALUE`.

@@ -40,6 +40,7 @@ struct Answer {
 }
 
 pub fn run(args: Args, cx: &Context) -> Result<Exit> {
+    crate::cli::work_on_this_thread();
     let workspace = super::with_team(cx)?;
     let store = &workspace.store;
     let options = NapOptions { deep: args.deep, dry_run: args.dry_run, exact_tokens: args.tokens };
