@@ -238,10 +238,11 @@ impl<'a> Draft<'a> {
         if given.len() < whole_core.len() {
             documents.extend(core);
         }
-        self.add(SKILL_LIST, &skill_list(&documents, about, self.share(SKILL_LIST_SHARE)));
-
         let pool = self.base.saturating_mul(POOL_BYTES_A_TOKEN);
-        let candidates = score::candidates(&documents, about, member, pool);
+        let (candidates, _) = rayon::join(
+            || score::candidates(&documents, about, member, pool),
+            || self.add(SKILL_LIST, &skill_list(&documents, about, self.share(SKILL_LIST_SHARE))),
+        );
         let mut selection = Selection::new(candidates, self.room.saturating_sub(FRAME_TOKENS));
         selection.skip(given);
         let group = |document: &Document| {
@@ -254,6 +255,14 @@ impl<'a> Draft<'a> {
         );
         selection.fill(&[pins_share, usize::MAX, usize::MAX, usize::MAX], group);
 
+        let store = self.store;
+        let (quotes, ()) = rayon::join(|| selection.quotes(store), || self.add_taken(&selection));
+        self.brief.left_out = documents.len() - quotes.len();
+        self.add("Left out", &left_out(&documents, &quotes, self.brief.pins_ranked));
+        self.brief.quotes.extend(quotes);
+    }
+
+    fn add_taken(&mut self, selection: &Selection) {
         self.add(PINNED, &selection.render(|document| document.pinned));
         for (title, kind) in
             [(DECISIONS, Kind::Decision), (LEARNINGS, Kind::Learning), (SKILLS, Kind::Skill)]
@@ -263,10 +272,6 @@ impl<'a> Draft<'a> {
                 &selection.render(|document| document.kind == kind && !document.pinned),
             );
         }
-        let quotes = selection.quotes(self.store);
-        self.brief.left_out = documents.len() - quotes.len();
-        self.add("Left out", &left_out(&documents, &quotes, self.brief.pins_ranked));
-        self.brief.quotes.extend(quotes);
     }
 
     fn finish(mut self) -> Brief {

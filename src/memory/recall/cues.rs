@@ -3,7 +3,7 @@
 //! The cues are English. A passage in another language has none, and is ranked by its match alone.
 
 use super::passage::{Form, Passage, without_marker};
-use crate::rank::terms::each_word;
+use crate::rank::terms::{Term, each_word};
 
 /// Fields that say who, when and where, and nothing of what.
 #[rustfmt::skip]
@@ -38,10 +38,13 @@ const EXPLANATIONS: &[&str] = &["context", "impact", "problem", "rationale", "wh
 const REPORTS: &[&str] =
     &["added", "created", "fixed", "implemented", "merged", "ran", "updated", "verified", "wrote"];
 
-/// Log-odds, roughly: above 0 for a rule and below it for a report, a fragment or a listing.
-pub fn rule_likeness(passage: &Passage, terms: usize) -> f32 {
+/// The passage's terms, and the log-odds that it is a rule: roughly, above 0 for one and below it for
+/// a report, a fragment or a listing. Cutting it into words is the dear part, so that is done once.
+pub fn read(passage: &Passage) -> (Vec<Term>, f32) {
+    let mut terms = Vec::with_capacity(passage.text.len() / 6);
     let (mut orders, mut limits) = (false, false);
     each_word(passage.text, |word, _| {
+        terms.extend(Term::of(word));
         let mut buffer = [0; 8];
         let Some(lower) = buffer.get_mut(..word.len()) else { return };
         lower.copy_from_slice(word.as_bytes());
@@ -49,6 +52,11 @@ pub fn rule_likeness(passage: &Passage, terms: usize) -> f32 {
         orders |= is_order(lower);
         limits |= is_limit(lower);
     });
+    let likeness = rule_likeness(passage, terms.len(), orders, limits);
+    (terms, likeness)
+}
+
+fn rule_likeness(passage: &Passage, terms: usize, orders: bool, limits: bool) -> f32 {
     let item = without_marker(passage.text);
     let opening = opening_of(item);
     let is_labelled = item.bytes().take(32).any(|byte| byte == b':');
@@ -146,7 +154,7 @@ mod tests {
             "- Refunds go through the ledger",
             "- Added refunds to the ledger",
         ]
-        .map(|line| rule_likeness(&split(line)[0], 6));
+        .map(|line| read(&split(&format!("{line} of card payments taken last week"))[0]).1);
         assert!(rule > remark && remark > report, "{rule} {remark} {report}");
     }
 

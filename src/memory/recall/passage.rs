@@ -65,17 +65,22 @@ pub fn quote<'a>(passages: impl IntoIterator<Item = &'a Passage<'a>>) -> String 
     text
 }
 
-/// In hundredths of a token, what `passage` adds to a quotation between these neighbours.
+/// In hundredths of a token, what `passage` adds to a quotation, less its context.
+pub fn own_cost(passage: &Passage) -> usize {
+    hundredths(&format!("{}\n", passage.compact()))
+}
+
+/// With its context, between these neighbours.
 pub fn added_cost<'a>(
     above: Option<&Passage<'a>>,
     passage: &Passage<'a>,
     below: Option<&Passage<'a>>,
+    own_cost: usize,
 ) -> usize {
     let context = |above, passage| hundredths(&context_line(above, passage));
     let (before, after) =
         below.map_or((0, 0), |below| (context(above, below), context(Some(passage), below)));
-    (context(above, passage) + hundredths(&format!("{}\n", passage.compact())) + after)
-        .saturating_sub(before)
+    (context(above, passage) + own_cost + after).saturating_sub(before)
 }
 
 fn context_line<'a>(above: Option<&Passage<'a>>, passage: &Passage<'a>) -> String {

@@ -205,8 +205,8 @@ fn cut<'a>(document: &'a Document<'a>, signals: Signals, member: Option<&Member>
     let own = f32::from(member.is_some_and(|member| document.is_by(member)));
     let size = (passages.len() as f32).ln();
     let score = |passage: Passage<'a>| {
-        let terms = terms(if passage.text.is_empty() { document.title() } else { passage.text });
-        let rule = cues::rule_likeness(&passage, terms.len());
+        let text = if passage.text.is_empty() { document.title() } else { passage.text };
+        let (terms, rule) = cues::read(&Passage { text, ..passage });
         Scored { passage, terms, signals: Signals { rule, own, size, ..signals } }
     };
     Candidate { document, passages: passages.into_iter().map(score).collect() }

@@ -1,6 +1,7 @@
 //! Spends tokens on passages, the likeliest for their cost first.
 
 use std::hash::Hasher;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashSet, FxHasher};
@@ -16,6 +17,8 @@ use crate::store::Store;
 const HEADER_BYTES: usize = 44;
 /// After this many passages that do not fit, the room is as good as full.
 const MOST_MISSES: usize = 30;
+/// Somewhat under the mean, header included.
+const TOKENS_A_PASSAGE: usize = 32;
 /// Shorter passages can repeat and still mean different things under different titles.
 const SHORTEST_DUPLICATE: usize = 24;
 
@@ -40,6 +43,9 @@ pub struct Selection<'a> {
     spent: Vec<usize>,
     room: usize,
     seen: FxHashSet<u64>,
+    /// The own costs of the first passages in `order`, and each candidate's header with its cost.
+    costs: Vec<usize>,
+    headers: Vec<OnceLock<(String, usize)>>,
 }
 
 impl<'a> Selection<'a> {
@@ -51,14 +57,32 @@ impl<'a> Selection<'a> {
         });
         let mut order: Vec<_> = ranked.collect();
         order.par_sort_by(|a, b| b.0.total_cmp(&a.0));
-        Self {
+        let mut selection = Self {
+            costs: Vec::new(),
+            headers: vec![OnceLock::new(); candidates.len()],
             order: order.into_iter().map(|(_, candidate, passage)| (candidate, passage)).collect(),
             taken: vec![Vec::new(); candidates.len()],
             spent: vec![0; candidates.len()],
             room: tokens.saturating_mul(100),
             seen: FxHashSet::default(),
             candidates,
-        }
+        };
+        // Taking is done one by one, but those that are likely to be taken can be priced together.
+        let price = |&(at, index): &(usize, usize)| {
+            selection.header(at);
+            passage::own_cost(&selection.candidates[at].passages[index].passage)
+        };
+        selection.costs =
+            selection.order.par_iter().take(tokens / TOKENS_A_PASSAGE).map(price).collect();
+        selection
+    }
+
+    fn header(&self, at: usize) -> &(String, usize) {
+        self.headers[at].get_or_init(|| {
+            let header = self.candidates[at].document.header();
+            let cost = hundredths(&header);
+            (header, cost)
+        })
     }
 
     /// Never takes a passage that `given` holds already.
@@ -77,12 +101,12 @@ impl<'a> Selection<'a> {
         }
         let is_spent = |left: &usize| if *left == 0 { MOST_MISSES } else { 0 };
         let mut misses: Vec<usize> = left.iter().map(is_spent).collect();
-        for &(at, index) in &self.order {
+        for (rank, &(at, index)) in self.order.iter().enumerate() {
             let Some(group) = groups[at].filter(|&group| misses[group] < MOST_MISSES) else {
                 continue;
             };
             let Err(place) = self.taken[at].binary_search(&index) else { continue };
-            let Candidate { document, passages } = &self.candidates[at];
+            let passages = &self.candidates[at].passages;
             let passage = &passages[index].passage;
             let print =
                 (passage.text.len() >= SHORTEST_DUPLICATE).then(|| fingerprint(passage.text));
@@ -92,10 +116,11 @@ impl<'a> Selection<'a> {
             let above = place.checked_sub(1).map(|place| &passages[self.taken[at][place]].passage);
             let below = self.taken[at].get(place).map(|&index| &passages[index].passage);
             let room = self.room.min(left[group]);
-            let mut cost = passage::added_cost(above, passage, below);
+            let own = self.costs.get(rank).copied().unwrap_or_else(|| passage::own_cost(passage));
+            let mut cost = passage::added_cost(above, passage, below, own);
             // A header takes a hash of the whole entry, which is wasted on a passage that cannot fit.
             if self.taken[at].is_empty() && cost <= room {
-                cost += hundredths(&document.header());
+                cost += self.header(at).1;
             }
             if cost > room {
                 // One huge passage says nothing about how full the room is.
@@ -110,25 +135,28 @@ impl<'a> Selection<'a> {
         }
     }
 
-    fn quoted(&self) -> impl Iterator<Item = (&Candidate<'a>, impl Iterator<Item = &Scored<'a>>)> {
-        let quoted = self.candidates.iter().zip(&self.taken).filter(|(_, taken)| !taken.is_empty());
-        quoted.map(|(candidate, taken)| {
-            (candidate, taken.iter().map(|&index| &candidate.passages[index]))
+    fn quoted(&self) -> impl Iterator<Item = (usize, impl Iterator<Item = &Scored<'a>>)> {
+        let quoted = self.taken.iter().enumerate().filter(|(_, taken)| !taken.is_empty());
+        quoted.map(move |(at, taken)| {
+            (at, taken.iter().map(move |&index| &self.candidates[at].passages[index]))
         })
     }
 
     /// What was taken from the documents that `wanted` picks.
     pub fn render(&self, wanted: impl Fn(&Document) -> bool) -> String {
-        let quoted = self.quoted().filter(|(candidate, _)| wanted(candidate.document));
+        let quoted = self.quoted().filter(|(at, _)| wanted(self.candidates[*at].document));
         quoted
-            .map(|(c, taken)| c.document.header() + &passage::quote(taken.map(|s| &s.passage)))
+            .map(|(at, taken)| {
+                self.header(at).0.clone() + &passage::quote(taken.map(|s| &s.passage))
+            })
             .collect()
     }
 
     /// Best first.
     pub fn quotes(&self, store: &Store) -> Vec<Quote> {
         let mut quotes = Vec::new();
-        for (candidate, taken) in self.quoted() {
+        for (at, taken) in self.quoted() {
+            let candidate = &self.candidates[at];
             let taken: Vec<_> = taken.map(|scored| scored.signals).collect();
             let Some(best) = taken.iter().max_by(|a, b| a.score().total_cmp(&b.score())) else {
                 continue;
