@@ -1,5 +1,6 @@
 //! Feeds a child its input and reads its output until it ends or is cancelled.
 
+use std::fmt::Display;
 use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -52,6 +53,17 @@ pub struct Captured {
     pub exit: Exit,
     /// Stdout and stderr together.
     pub output: String,
+}
+
+/// Fails once `who` has printed too many bytes in all, or in one line.
+pub fn check_output(who: impl Display, total: usize, line: usize) -> Result<()> {
+    if total > MAX_OUTPUT_BYTES || line as u64 >= MAX_LINE_BYTES {
+        let (total, line) = (MAX_OUTPUT_BYTES >> 20, MAX_LINE_BYTES >> 20);
+        return Err(Error::new(format!(
+            "{who} passed the limit on output of {total} MiB, or {line} MiB in one line"
+        )));
+    }
+    Ok(())
 }
 
 /// A running command. Dropping it ends the command and every process that it started.
@@ -116,12 +128,7 @@ impl Job {
             let received = lines.recv_timeout(Cancel::POLL);
             if let Ok((stream, line)) = &received {
                 total += line.len();
-                if total > MAX_OUTPUT_BYTES || line.len() as u64 >= MAX_LINE_BYTES {
-                    return Err(Error::new(format!(
-                        "`{}` passed the limit on output of 256 MiB, or 16 MiB in one line",
-                        self.program
-                    )));
-                }
+                check_output(format_args!("`{}`", self.program), total, line.len())?;
                 on_line(*stream, String::from_utf8_lossy(line).trim_end_matches(['\n', '\r']));
             }
             ended = match ended {

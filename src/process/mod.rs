@@ -16,7 +16,7 @@ use std::process::{Command, Stdio};
 
 pub use cancel::Cancel;
 pub use excerpt::Excerpt;
-pub use job::{Captured, Exit, Job, MAX_LINE_BYTES, MAX_OUTPUT_BYTES, Stream};
+pub use job::{Captured, Exit, Job, MAX_LINE_BYTES, MAX_OUTPUT_BYTES, Stream, check_output};
 pub use mark::Mark;
 pub use sandbox::{KEY_FILE, Sandbox};
 

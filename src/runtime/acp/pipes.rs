@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, ReadBuf};
 
-use crate::process::{MAX_LINE_BYTES, MAX_OUTPUT_BYTES};
+use crate::process::{MAX_LINE_BYTES, check_output};
 use crate::runtime::fault::Tail;
 
 /// How long to wait for the end of stderr, in case a process that escaped holds it open.
@@ -33,14 +33,7 @@ impl<R> Limited<R> {
             Some(end) => bytes.len() - end - 1,
             None => self.line + bytes.len(),
         };
-        if self.total > MAX_OUTPUT_BYTES || self.line as u64 >= MAX_LINE_BYTES {
-            return Err(io::Error::other(format!(
-                "it passed the limit on output of {} MiB, or {} MiB in one line",
-                MAX_OUTPUT_BYTES >> 20,
-                MAX_LINE_BYTES >> 20
-            )));
-        }
-        Ok(())
+        check_output("it", self.total, self.line).map_err(io::Error::other)
     }
 }
 
@@ -74,6 +67,7 @@ pub fn last_lines(stderr: PipeReader) -> impl FnOnce() -> Tail {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::process::MAX_OUTPUT_BYTES;
 
     #[test]
     fn short_lines_pass_until_the_total_is_over_its_limit() {
