@@ -77,15 +77,8 @@ impl<T, E: std::error::Error + 'static> ResultExt<T> for Result<T, E> {
         self.map_err(|error| {
             let error: &dyn std::error::Error = &error;
             let ours = error.downcast_ref::<Error>().cloned();
-            let foreign = || Error {
-                message: causes(error),
-                hints: error
-                    .downcast_ref()
-                    .and_then(remedy)
-                    .map(String::from)
-                    .into_iter()
-                    .collect(),
-            };
+            let hints = error.downcast_ref().and_then(remedy).map(String::from);
+            let foreign = || Error { message: causes(error), hints: Vec::from_iter(hints) };
             ours.unwrap_or_else(foreign).during(doing)
         })
     }

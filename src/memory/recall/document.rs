@@ -199,7 +199,9 @@ impl<'a> Document<'a> {
     /// Whether it is a decision that `member` made.
     pub fn is_by(&self, member: &Member) -> bool {
         let decision = self.entry().filter(Entry::is_decision);
-        decision.is_some_and(|entry| entry.author().unwrap_or(self.title()).contains(&member.name))
+        decision.is_some_and(|entry| {
+            entry.author().unwrap_or_else(|| entry.title()).contains(&member.name)
+        })
     }
 
     /// At least one. It is empty where the title says it all, as the header quotes that.
