@@ -22,6 +22,11 @@ fn start_hanging(project: &Project) -> Child {
     start(project, HANGS)
 }
 
+fn kill_mid_step(project: &Project) {
+    let mut process = start_hanging(project);
+    process.kill().and_then(|()| process.wait()).unwrap();
+}
+
 fn start(project: &Project, script: &str) -> Child {
     let words = pipeline(project, json!([{"id": "slow"}]), script);
     let run = project
@@ -61,8 +66,7 @@ fn ctrl_c_ends_the_agents_tree_and_keeps_its_partial_work() {
 #[test]
 fn a_kill_leaves_no_agent_and_its_work_is_set_aside() {
     let project = project();
-    let mut process = start_hanging(&project);
-    process.kill().and_then(|()| process.wait()).unwrap();
+    kill_mid_step(&project);
     wait_for_no_agent(&project);
     assert_eq!(project.json(["log"])["runs"][0]["status"], "stopped");
     project.squad(["resume"]).success().says("without its unfinished changes");
@@ -139,8 +143,7 @@ fn a_stop_that_comes_while_a_run_is_being_taken_on_is_obeyed_once() {
 #[test]
 fn skipping_a_step_that_was_killed_keeps_its_work_too() {
     let project = project();
-    let mut process = start_hanging(&project);
-    process.kill().and_then(|()| process.wait()).unwrap();
+    kill_mid_step(&project);
     wait_for_no_agent(&project);
     project.squad(["skip", "other"]).exits(1).says("its steps are slow");
     project.squad(["skip", "slow"]).success().says("without its unfinished changes");
@@ -149,8 +152,7 @@ fn skipping_a_step_that_was_killed_keeps_its_work_too() {
 #[test]
 fn clean_names_a_worktree_whose_journal_is_gone_and_leaves_it() {
     let project = project();
-    let mut process = start_hanging(&project);
-    process.kill().and_then(|()| process.wait()).unwrap();
+    kill_mid_step(&project);
     std::fs::remove_dir_all(project.root.join(".git/squad/runs")).unwrap();
     project.squad(["clean", "--force"]).success().says("its journal is gone");
     assert_eq!(project.git(["worktree", "list"]).lines().count(), 2);
